@@ -1,45 +1,27 @@
 //! The `switchyard` command. It holds no recovery logic: it starts executions and reads the table, so the console can
 //! do every action too.
+//!
+//! Each folder uses only those after it: `commands`, `action`, `views`, `aws`, `process`.
 
-mod apply;
-mod cancel;
-mod check;
-mod copies;
-mod credentials;
-mod draft;
-mod enable;
-mod enable_dns;
-mod everywhere;
-mod execution;
-mod files;
-mod follow;
-mod help;
-mod import;
-mod init;
-pub mod local;
-mod managed;
-mod output;
-mod progress;
-mod prompt;
-mod remove;
-mod report;
-mod runs;
-mod schema;
-mod session;
-mod show;
-mod snapshot;
-mod standing;
-mod start;
-mod status;
-mod unapplied;
-mod validate;
+mod action;
+mod aws;
+mod commands;
+mod process;
+mod views;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use futures::future::LocalBoxFuture;
+use switchyard_runner::{Process, Stream};
 
-use crate::session::Options;
+use crate::{
+    aws::session::Options,
+    commands::*,
+    process::{host, output},
+    views::help,
+};
 
 const EXAMPLES: &str = "Examples:
   switchyard rehearse                            Watch a failover on this machine, without AWS
@@ -62,8 +44,38 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    #[command(flatten)]
-    Start(start::Action),
+    /// Fail over: run the plan's `activate` steps in the Region that takes the load
+    #[command(after_help = "Examples:\n  switchyard activate shop --to us-west-2 --dry-run\n  \
+        switchyard activate shop --to us-west-2 --ungraceful --minimum-success-percentage 70")]
+    Activate(activate::Args),
+    /// Leave one Region of an active/active pair: run the `deactivate` steps in the survivor
+    #[command(after_help = "Example: switchyard deactivate shop --away-from us-east-1 --region us-west-2")]
+    Deactivate(deactivate::Args),
+    /// Raise the capacity that a failover would need, for a time. It moves no data and no traffic
+    #[command(after_help = "Example: switchyard prepare shop --to us-west-2 --for 2h")]
+    Prepare(prepare::Args),
+    /// Leave a zone: grow the other zones, then move traffic
+    #[command(after_help = "Example: switchyard shift shop --away-from us-west-2a --region us-west-2")]
+    Shift(shift::Args),
+    /// Return to the zone in the safe order, and release what the shift raised
+    #[command(after_help = "Example: switchyard unshift shop --region us-west-2")]
+    Unshift(unshift::Args),
+    /// Release the capacity that a failover or a preparation raised in this Region
+    #[command(after_help = "Examples:\n  switchyard restore shop --region us-west-2\n  \
+        switchyard restore shop --keep-counts --region us-east-1\n  switchyard restore shop --everywhere")]
+    Restore(restore::Args),
+    /// Run the scale steps that need no hook, database or traffic step, then put everything back
+    #[command(after_help = "Example: switchyard drill shop --region us-west-2")]
+    Drill(drill::Args),
+    /// Take over the latest run, whether running, failed or stopped, with new options
+    #[command(after_help = "Example: switchyard resume shop --region us-west-2 --skip-resources search")]
+    Resume(resume::Args),
+    /// Let the run that waits for approval go on
+    #[command(after_help = "Example: switchyard approve shop --region us-west-2")]
+    Approve(approve::Args),
+    /// End the run that waits for approval
+    #[command(after_help = "Example: switchyard decline shop --region us-west-2 --comment \"east is back\"")]
+    Decline(decline::Args),
     /// Stop the plan's run; nothing is rolled back
     #[command(after_help = "Example: switchyard cancel shop --region us-west-2")]
     Cancel(cancel::Args),
@@ -107,10 +119,10 @@ enum Command {
     /// Opt a plan's groups and load balancers in to zonal shift, under your own credentials
     #[command(after_help = "Examples:\n  switchyard enable-zonal-shift shop --region us-west-2\n  \
         switchyard enable-zonal-shift shop.yaml --profile other-account --impaired-zone IgnoreUnhealthy --yes")]
-    EnableZonalShift(enable::Args),
+    EnableZonalShift(enable_zonal_shift::Args),
     /// Set up the flags and health checks that a plan's `dns` steps need, under your own credentials
     #[command(after_help = "Example: switchyard enable-dns-switch shop --region us-west-2")]
-    EnableDnsSwitch(enable_dns::Args),
+    EnableDnsSwitch(enable_dns_switch::Args),
     /// Delete a plan from its Regions, unless it still has capacity raised or a zone shifted
     #[command(after_help = "Example: switchyard remove shop")]
     Remove(remove::Args),
@@ -119,27 +131,59 @@ enum Command {
         after_help = "Examples:\n  switchyard rehearse\n  switchyard rehearse zone\n  switchyard rehearse shop.yaml\n  \
         switchyard rehearse shop.yaml --fleet fleet.yaml"
     )]
-    Rehearse(local::rehearse::Args),
+    Rehearse(rehearse::Args),
     /// Run a shell or a command against a local stack, without AWS
     #[command(after_help = "Example: switchyard sandbox --fleet fleet.yaml -- ./test.sh")]
-    Sandbox(local::sandbox::Args),
+    Sandbox(sandbox::Args),
     /// Print a shell's completion script
     #[command(after_help = "Example: source <(switchyard completions bash)")]
-    Completions { shell: clap_complete::Shell },
+    Completions(completions::Args),
     #[command(hide = true)]
-    Serve(local::serve::Args),
+    Serve(serve::Args),
 }
 
 #[tokio::main]
 pub async fn main() -> ExitCode {
     let matches = help::grouped(Cli::command()).get_matches();
-    let Cli { command, options } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    run_to_exit(Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())).await
+}
+
+/// The command as a rehearsal runs it, inside the rehearsal's own process.
+pub fn embedded(process: Process) -> LocalBoxFuture<'static, ExitCode> {
+    // The rehearsal's own SWITCHYARD_STACK is not for this command.
+    let syntax = Cli::command().mut_arg("stack", |stack| stack.env(None));
+    let words = ["switchyard"].into_iter().chain(process.arguments.iter().map(String::as_str));
+    let parsed = syntax.try_get_matches_from(words).and_then(|matches| Cli::from_arg_matches(&matches));
+    Box::pin(host::embed(process, async {
+        match parsed {
+            Ok(Cli { command: Command::Rehearse(_) | Command::Sandbox(_) | Command::Serve(_), options }) => {
+                output::fail(&output::usage("a scenario cannot start a rehearsal or a sandbox"), options.json)
+            }
+            Ok(cli) => run_to_exit(cli).await,
+            Err(error) => {
+                host::write(if error.use_stderr() { Stream::Error } else { Stream::Out }, &error.to_string());
+                ExitCode::from(error.exit_code() as u8)
+            }
+        }
+    }))
+}
+
+async fn run_to_exit(Cli { command, options }: Cli) -> ExitCode {
     Box::pin(run(command, &options)).await.unwrap_or_else(|error| output::fail(&error, options.json))
 }
 
 async fn run(command: Command, options: &Options) -> Result<ExitCode> {
     match command {
-        Command::Start(action) => start::run(action, options).await,
+        Command::Activate(args) => activate::run(args, options).await,
+        Command::Deactivate(args) => deactivate::run(args, options).await,
+        Command::Prepare(args) => prepare::run(args, options).await,
+        Command::Shift(args) => shift::run(args, options).await,
+        Command::Unshift(args) => unshift::run(args, options).await,
+        Command::Restore(args) => restore::run(args, options).await,
+        Command::Drill(args) => drill::run(args, options).await,
+        Command::Resume(args) => resume::run(args, options).await,
+        Command::Approve(args) => approve::run(args, options).await,
+        Command::Decline(args) => decline::run(args, options).await,
         Command::Cancel(args) => cancel::run(args, options).await,
         Command::Status(args) => status::run(args, options).await,
         Command::Runs(args) => runs::run(args, options).await,
@@ -152,17 +196,12 @@ async fn run(command: Command, options: &Options) -> Result<ExitCode> {
         Command::Snapshot(args) => snapshot::run(args, options).await,
         Command::Apply(args) => apply::run(args, options).await,
         Command::Check(args) => check::run(args, options).await,
-        Command::EnableZonalShift(args) => enable::run(args, options).await,
-        Command::EnableDnsSwitch(args) => enable_dns::run(args, options).await,
+        Command::EnableZonalShift(args) => enable_zonal_shift::run(args, options).await,
+        Command::EnableDnsSwitch(args) => enable_dns_switch::run(args, options).await,
         Command::Remove(args) => remove::run(args, options).await,
-        Command::Rehearse(args) => local::rehearse::run(args).await,
-        Command::Sandbox(args) => local::sandbox::run(args).await,
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "switchyard", &mut script);
-            output::say(String::from_utf8_lossy(&script));
-            Ok(ExitCode::SUCCESS)
-        }
-        Command::Serve(args) => local::serve::run(args).await,
+        Command::Rehearse(args) => rehearse::run(args, embedded),
+        Command::Sandbox(args) => sandbox::run(args).await,
+        Command::Completions(args) => Ok(completions::run(&args, Cli::command())),
+        Command::Serve(args) => serve::run(args).await,
     }
 }

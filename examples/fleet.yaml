@@ -1,4 +1,4 @@
-# A shop that runs in us-east-1, with a small standby in us-west-2.
+# A shop that runs in us-east-1, with a small standby in us-west-2. Its tasks start in seconds, so that a sandbox is quick.
 services:
   - {name: checkout, region: us-east-1, min: 6, desired: 24, max: 40}
   - {name: search, region: us-east-1, min: 3, desired: 15, max: 30, network: bridge}

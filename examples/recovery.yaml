@@ -3,16 +3,16 @@ fleet:
   services:
     - {name: checkout, region: us-east-1, min: 6, desired: 24, max: 40}
     - {name: cart, region: us-east-1, min: 3, desired: 9, max: 20}
-    - {name: checkout, region: us-west-2, min: 2, desired: 2, max: 10, startDelay: 3s, healthDelay: 2s}
-    - {name: cart, region: us-west-2, min: 1, desired: 1, max: 20, startDelay: 1s, healthDelay: 1s}
+    - {name: checkout, region: us-west-2, min: 2, desired: 2, max: 10, startDelay: 40s, healthDelay: 20s}
+    - {name: cart, region: us-west-2, min: 1, desired: 1, max: 20, startDelay: 25s, healthDelay: 20s}
   databases:
-    - {name: orders-east, region: us-east-1, globalCluster: shop-orders, lag: 800ms, switchTime: 1s}
-    - {name: orders-west, region: us-west-2, globalCluster: shop-orders, lag: 800ms, switchTime: 1s}
+    - {name: orders-east, region: us-east-1, globalCluster: shop-orders, lag: 800ms, switchTime: 1m}
+    - {name: orders-west, region: us-west-2, globalCluster: shop-orders, lag: 800ms, switchTime: 1m}
   loadBalancers: [{name: shop-alb, region: us-east-1}, {name: shop-alb, region: us-west-2}]
-  healthCheckDelay: 300ms
+  healthCheckDelay: 30s
   hostedZones:
-    - changeDelay: 100ms
-      nameServerLag: 200ms
+    - changeDelay: 30s
+      nameServerLag: 5s
       records:
         - {name: shop.example.com, region: us-east-1, failover: PRIMARY, alias: shop-alb}
         - {name: shop.example.com, region: us-west-2, failover: SECONDARY, alias: shop-alb}
@@ -42,6 +42,7 @@ plan:
       unless: [west-canary]
       run: {action: activate, to: us-west-2, mode: ungraceful}
 
+timeout: 15m
 steps:
   - say: Once, beforehand, the DNS records are wired to flags that a run can set without us-east-1.
   - run: enable-dns-switch shop --yes
@@ -61,11 +62,13 @@ steps:
       traffic: {shop.example.com: {served: [us-west-2], moves: 1, unreadyMoves: 0}}
       calls: [{action: "route53:*", count: 0}, {region: us-east-1, write: true, count: 0}]
   - say: The database and the capacity were both there before DNS moved, and the zone's name servers prove the move.
+  - sayTime: From the alarm, customers were served again after
 
   - say: us-east-1 returns. Its database rejoins, and it puts its own flag right. Nothing fails back by itself.
   - change: {clearFaults: {}}
   - alarm: {east-canary: OK}
   - region: us-east-1
+  - sleep: 2m
   - invoke: switch-traffic
   - until: {objects: {"us-east-1/*": "flag: stand-down*"}, databases: {shop-orders: {inSync: true}}}
   - run: status shop

@@ -1,6 +1,12 @@
 # A zone fails. The shop leaves it without losing capacity, and returns in the safe order.
 regions: [us-east-1]
-fleet: fleet.yaml
+fleet:
+  services:
+    - {name: checkout, region: us-east-1, min: 6, desired: 24, max: 40, startDelay: 40s, healthDelay: 20s}
+  groups:
+    - {name: render, region: us-east-1, min: 3, desired: 6, max: 12, startDelay: 60s, healthDelay: 20s}
+  loadBalancers: [{name: shop-alb, region: us-east-1}]
+timeout: 15m
 plan:
   zonal: {resources: [checkout, render, shop-alb]}
 
@@ -17,7 +23,7 @@ steps:
         - {action: "*:StartZonalShift", resource: render}
         - {action: "*:RegisterScalableTarget"}
         - {action: "*:StartZonalShift", resource: shop-alb}
-  - say: The group was shifted first, then the other zones grew, and only then did traffic move.
+  - sayTime: The group was shifted first, then the other zones grew, and only then did traffic move. That took
 
   - say: us-east-1a recovers.
   - change: {healZone: {region: us-east-1, zone: us-east-1a}}

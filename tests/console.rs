@@ -9,8 +9,7 @@ use chrono::DateTime;
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
 use staging::play;
-use switchyard::local::{Rehearsal, STACK};
-use switchyard_stack::Client;
+use switchyard_runner::{Console, Rehearsal};
 
 const SCENARIO: &str = "
 fleet:
@@ -29,37 +28,37 @@ steps:
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn a_pasted_answer_counts_once_and_a_redrive_only_points_to_resume() -> Result<()> {
-    let mut rehearsal = staging::start(SCENARIO).await?;
-    let client = rehearsal.world().client("us-west-2");
-    let execution = client.executions(STACK).await?.remove(0).execution_arn;
+    let mut rehearsal = staging::on_ministack(SCENARIO).await?;
+    let console = rehearsal.world().console("us-west-2");
+    let execution = console.executions().await?.remove(0).execution_arn;
 
     let first = waiting_state(&mut rehearsal, &execution, "first").await?;
     play(&mut rehearsal, json!([{"run": first["approveWith"]}])).await?;
-    let answered = client.executions(STACK).await?.remove(0).execution_arn;
+    let answered = console.executions().await?.remove(0).execution_arn;
     let second = waiting_state(&mut rehearsal, &execution, "second").await?;
     let refused = json!({"error": "InvalidInput", "says": "for another approval"});
     play(&mut rehearsal, json!([{"run": first["approveWith"]}, {"expect": refused}])).await?;
 
     // Extra looks neither ask again nor take the first answer for the second. One may lose a race with the run's own.
     let invocation = json!({"run": second["run"]});
-    let polls = stream::iter(0..10).filter_map(async |_| invoke(&client, "poll-approval", &invocation).await.ok());
+    let polls = stream::iter(0..10).filter_map(async |_| console.invoke("poll-approval", &invocation).await.ok());
     assert_eq!(polls.take(2).map(|reply| reply["step"].clone()).collect::<Vec<_>>().await, ["second", "second"]);
     play(&mut rehearsal, json!([{"expect": {"notices": {"waits at step": 0}}}])).await?;
 
     // Had its reply been lost, the answer's function would run again after the run had gone on.
-    let again = invoke(&client, "open-run", &opening(&client, &answered).await?).await?;
+    let again = console.invoke("open-run", &opening(&console, &answered).await?).await?;
     assert!(again["message"].as_str().unwrap().starts_with("Approved step first"), "{again}");
 
     // An answer without an id is for the approval that waited when it was started, however late it is read.
-    let mut late = opening(&client, &answered).await?;
+    let mut late = opening(&console, &answered).await?;
     (late["name"], late["input"]) = (json!("late"), json!({"plan": "shop", "action": "approve"}));
-    let refusal = invoke(&client, "open-run", &late).await?;
+    let refusal = console.invoke("open-run", &late).await?;
     assert!(refusal["cause"].as_str().unwrap().starts_with("Nothing was answered"), "{refusal}");
 
     // The worst case: the table has not heard of the stop, so the run still holds the lock.
     let deaf = json!({"caller": "*close-run", "resource": "run-name", "effect": "deny"});
     play(&mut rehearsal, json!([{"fault": deaf}, "stop", "join", {"expect": {"status": "aborted"}}])).await?;
-    redrive(&client, &execution, &second["run"]).await?;
+    redrive(&console, &execution, &second["run"]).await?;
     let untouched = json!({"writes": 0, "hooks": {"promote": 0}, "fleet": {"*": "unchanged"}});
     play(&mut rehearsal, json!([{"expect": untouched}, {"expect": {"notices": {"was stopped": 1}}}])).await?;
 
@@ -76,7 +75,7 @@ async fn waiting_state(rehearsal: &mut Rehearsal, execution: &str, step: &str) -
     play(rehearsal, json!(["mark", {"until": {"calls": [poll]}}])).await?;
 
     let request = json!({"executionArn": execution, "reverseOrder": true, "maxResults": 50});
-    let history = rehearsal.world().client("us-west-2").states("GetExecutionHistory", request).await?;
+    let history = rehearsal.world().console("us-west-2").states("GetExecutionHistory", request).await?;
     let entered = history["events"].as_array().into_iter().flatten().find(|it| it["type"] == "WaitStateEntered");
     let input = entered.and_then(|it| it["stateEnteredEventDetails"]["input"].as_str()).context("it never waited")?;
     let input: Value = serde_json::from_str(input)?;
@@ -85,7 +84,7 @@ async fn waiting_state(rehearsal: &mut Rehearsal, execution: &str, step: &str) -
 }
 
 /// The engine has no RedriveExecution, so this invokes each Task's function as the definition would after one.
-async fn redrive(client: &Client, execution: &str, run: &Value) -> Result<()> {
+async fn redrive(console: &Console, execution: &str, run: &Value) -> Result<()> {
     let definition: Value = serde_json::from_str(&fs::read_to_string("statemachine/switchyard.asl.json")?)?;
     let tasks = definition["States"].as_object().into_iter().flatten().filter(|(_, state)| state["Type"] == "Task");
     let invocation = json!({"run": run, "redriven": true});
@@ -95,14 +94,14 @@ async fn redrive(client: &Client, execution: &str, run: &Value) -> Result<()> {
         // CheckPlan only reads, and the other two end the execution.
         if !["OpenRun", "CloseRun", "CheckPlan"].contains(&name.as_str()) {
             let function = name.chars().map(|c| if c.is_uppercase() { format!("-{c}") } else { c.into() });
-            let reply = invoke(client, &function.collect::<String>().to_lowercase()[1..], &invocation).await?;
+            let reply = console.invoke(&function.collect::<String>().to_lowercase()[1..], &invocation).await?;
             assert_eq!(reply["next"], "CloseRun", "{name}");
         }
     }
-    let mut opening = opening(client, execution).await?;
+    let mut opening = opening(console, execution).await?;
     opening["redriven"] = json!(true);
     for (function, request) in [("open-run", opening), ("close-run", invocation)] {
-        let reply = invoke(client, function, &request).await?;
+        let reply = console.invoke(function, &request).await?;
         let cause = reply["cause"].as_str().unwrap_or_default();
         assert!(reply["next"] == "Failed" && cause.contains("redrive") && cause.contains("resume"), "{reply}");
     }
@@ -110,15 +109,11 @@ async fn redrive(client: &Client, execution: &str, run: &Value) -> Result<()> {
 }
 
 /// What the definition passed to `open-run`.
-async fn opening(client: &Client, execution: &str) -> Result<Value> {
-    let it = client.states("DescribeExecution", json!({"executionArn": execution})).await?;
+async fn opening(console: &Console, execution: &str) -> Result<Value> {
+    let it = console.states("DescribeExecution", json!({"executionArn": execution})).await?;
     let input: Value = serde_json::from_str(it["input"].as_str().context("it had no input")?)?;
     let started = it["startDate"].as_f64().and_then(|seconds| DateTime::from_timestamp(seconds as i64, 0));
     Ok(json!({"name": it["name"], "started": started, "input": input}))
-}
-
-async fn invoke(client: &Client, function: &str, request: &Value) -> Result<Value> {
-    Ok(serde_json::from_str(&client.invoke(&format!("{STACK}-{function}"), request).await?)?)
 }
 
 const BRANCHES: &str = "
@@ -133,22 +128,23 @@ steps:
   - until: {hooks: {promote: '>= 1', warm: '>= 1'}}
 ";
 
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn stopping_one_branch_stops_the_whole_run() -> Result<()> {
-    let mut rehearsal = staging::start(BRANCHES).await?;
-    let client = rehearsal.world().client("us-west-2");
-    let executions = client.executions(STACK).await?;
-    let branch = executions.iter().find(|it| it.execution_arn.contains(":branch-promote-")).context("no branch")?;
-    client.stop_execution(&branch.execution_arn).await?;
-    let ended = json!({"executions": [{"status": "*ed"}, {"status": "*ed"}, {"status": "*ed"}]});
-    let steps = json!([
-        "join",
-        {"expect": {"error": "Superseded"}},
-        {"hooks": {"promote": "ok", "warm": "ok"}},
-        {"until": ended},
-        {"expect": {"hooks": {"move": 0}}},
-        {"run": "resume shop"},
-        {"expect": {"hooks": {"move": 1}}},
-    ]);
-    play(&mut rehearsal, steps).await
+#[test]
+fn stopping_one_branch_stops_the_whole_run() -> Result<()> {
+    staging::in_process(BRANCHES, async |mut rehearsal| {
+        let console = rehearsal.world().console("us-west-2");
+        let executions = console.executions().await?;
+        let branch = executions.iter().find(|it| it.execution_arn.contains(":branch-promote-")).context("no branch")?;
+        console.stop_execution(&branch.execution_arn).await?;
+        let ended = json!({"executions": [{"status": "*ed"}, {"status": "*ed"}, {"status": "*ed"}]});
+        let steps = json!([
+            "join",
+            {"expect": {"error": "Superseded"}},
+            {"hooks": {"promote": "ok", "warm": "ok"}},
+            {"until": ended},
+            {"expect": {"hooks": {"move": 0}}},
+            {"run": "resume shop"},
+            {"expect": {"hooks": {"move": 1}}},
+        ]);
+        play(&mut rehearsal, steps).await
+    })
 }

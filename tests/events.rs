@@ -3,14 +3,13 @@
 
 mod staging;
 
-use std::fs;
-use std::time::Duration;
+use std::{fs, time::Duration};
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use staging::play;
-use switchyard::local::{Rehearsal, STACK};
-use switchyard_stack::{ACCOUNT, Client};
+use switchyard_ministack::{ACCOUNT, Client};
+use switchyard_runner::{Rehearsal, STACK};
 
 const REGION: &str = "us-east-1";
 const COMPOSITE: &str = "shop-use1-az2-isolated";
@@ -50,8 +49,8 @@ steps: [mark]
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn each_event_starts_its_run_or_none_and_one_that_fails_is_kept() -> Result<()> {
-    let mut rehearsal = staging::start(SCENARIO).await?;
-    let client = rehearsal.world().client(REGION);
+    let mut rehearsal = staging::on_ministack(SCENARIO).await?;
+    let client = rehearsal.world().ministack()?.client(REGION);
     let composite = json!({"AlarmName": COMPOSITE, "AlarmRule": "FALSE"});
     client.cloudwatch("PutCompositeAlarm", composite).await?;
     let rules = rules(&client).await?;
@@ -81,7 +80,7 @@ async fn each_event_starts_its_run_or_none_and_one_that_fails_is_kept() -> Resul
 
 /// An alarm is as its event says. Any other event comes during an autoshift, so only its type can hold a run back.
 async fn deliver(rehearsal: &mut Rehearsal, event: &Value, starts: Option<&str>) -> Result<()> {
-    let client = rehearsal.world().client(REGION);
+    let client = rehearsal.world().ministack()?.client(REGION);
     let set = async |state: &Value| {
         let input = json!({"AlarmName": event["detail"]["alarmName"], "StateValue": state, "StateReason": "test"});
         client.cloudwatch("SetAlarmState", input).await

@@ -1,13 +1,18 @@
 //! `sandbox` and `rehearse` as processes: what they pass on, how they exit, and that they leave nothing behind.
 
-use std::fs;
-use std::io::{BufRead, BufReader};
-use std::net::TcpStream;
-use std::process::{Command, Output, Stdio};
-use std::time::{Duration, Instant};
+use std::{
+    fs,
+    io::{BufRead, BufReader},
+    net::TcpStream,
+    process::{Command, Output, Stdio},
+    time::Duration,
+};
 
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
+use nix::{
+    sys::signal::{Signal, kill},
+    unistd::Pid,
+};
+use tokio::time::{Instant, sleep};
 
 fn switchyard(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_switchyard"));
@@ -34,8 +39,8 @@ fn a_sandbox_hides_our_aws_settings_and_exits_with_its_commands_status() {
     assert!(!said(&output).contains("=inherited") && said(&output).contains("AWS_REGION=us-west-2"));
 }
 
-#[test]
-fn no_signal_leaves_the_engine_running() {
+#[tokio::test]
+async fn no_signal_leaves_the_engine_running() {
     for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP, Signal::SIGKILL] {
         let script = "echo ${AWS_ENDPOINT_URL#http://}; exec cat";
         let mut command = switchyard(&["sandbox", "--", "sh", "-c", script]);
@@ -49,21 +54,31 @@ fn no_signal_leaves_the_engine_running() {
         let deadline = Instant::now() + Duration::from_secs(10);
         while TcpStream::connect(&engine).is_ok() {
             assert!(Instant::now() < deadline, "the engine outlived {signal}");
-            std::thread::sleep(Duration::from_millis(50));
+            sleep(Duration::from_millis(50)).await;
         }
     }
 }
 
 #[test]
-fn missing_python_gets_one_sentence() {
-    let deployment = tempfile::tempdir().unwrap();
-    let output = switchyard(&["rehearse"])
-        .env_clear()
-        .env("HOME", deployment.path())
-        .env("PATH", deployment.path())
-        .output()
-        .unwrap();
+fn a_rehearsal_needs_no_python_and_ministack_says_that_it_does() {
+    let empty = tempfile::tempdir().unwrap();
+    let bare = |arguments| {
+        switchyard(arguments).env_clear().envs(["HOME", "PATH"].map(|name| (name, empty.path()))).output().unwrap()
+    };
+    let output = bare(&["rehearse"]);
+    assert!(output.status.success() && said(&output).contains("The rehearsal passed"), "{}", said(&output));
+    let output = bare(&["rehearse", "--ministack"]);
     assert!(!output.status.success() && said(&output).contains("needs Python 3.10 or later"), "{}", said(&output));
+}
+
+#[test]
+fn a_rehearsal_takes_none_of_our_aws_settings() {
+    let inherited = ["AWS_PROFILE", "AWS_REGION", "AWS_CONFIG_FILE", "AWS_ENDPOINT_URL", "SWITCHYARD_STACK"];
+    let plain = switchyard(&["rehearse", "recovery"]).output().unwrap();
+    let output =
+        switchyard(&["rehearse", "recovery"]).envs(inherited.map(|name| (name, "inherited"))).output().unwrap();
+    assert!(output.status.success(), "{}", said(&output));
+    assert_eq!(said(&output), said(&plain));
 }
 
 #[test]
@@ -76,6 +91,7 @@ fn a_bad_scenario_exits_2_and_an_unmet_expectation_1() {
         ("- fault: {action: 'ecs:UpdateService', effect: deny}", 1, "never fired"),
         ("- fault: {region: us-east-2, effect: hang}\n- expect: {calls: [{count: 0}]}", 1, "names no region"),
         ("- run: activate nothing --to us-west-2", 1, "expected success"),
+        ("- run: rehearse", 1, "a scenario cannot start a rehearsal"),
     ] {
         let output = rehearse(&format!("{fleet}{step}"));
         assert_eq!(output.status.code(), Some(exit), "{}", said(&output));

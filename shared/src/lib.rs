@@ -1,20 +1,12 @@
-//! What Switchyard's functions and its command have in common.
+//! What Switchyard's functions and its command have in common, apart from the decisions, which are in `core/`.
 //!
-//! The modules read top to bottom: each uses only those above it. Down to `rules` there is no I/O and no clock.
+//! The modules read top to bottom: each uses only those above it.
 
-pub mod error;
+pub use switchyard_core::{error, fleet, group, ids, input, plan, rules, run};
 
-pub mod ids;
+pub mod clock;
 
-pub mod input;
-
-pub mod plan;
-
-pub mod fleet;
-
-pub mod run;
-
-pub mod rules;
+pub mod transport;
 
 pub mod aws;
 

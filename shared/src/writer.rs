@@ -3,10 +3,9 @@
 
 use std::cell::{Cell, RefCell};
 
-use chrono::Utc;
-
 use crate::{
     aws::Gate,
+    clock,
     error::{Error, ErrorName, Result},
     fleet::{Capacity, Shift, Suspensions, Write},
     ids::{Arn, Kind, Span, ZoneId, fingerprint},
@@ -53,7 +52,7 @@ impl<'a, F: AsyncFn() -> Result<()>> Writer<'a, F> {
                 break;
             }
         }
-        row.log(before, &sent, Utc::now());
+        row.log(before, &sent, clock::now());
         // Last, because for a service this call too pulls the desired count under the maximum.
         if suspends && unpinned.is_none() && ended.is_ok() {
             match self.suspend_schedule(row, true).await {
@@ -78,7 +77,7 @@ impl<'a, F: AsyncFn() -> Result<()>> Writer<'a, F> {
         let result = fleet.suspend_schedule(self.arn, suspended, || read.get(), &attempts).await;
         let applied = attempts.unrefused.get() > 0;
         tracing::info!(arn = %self.arn, suspended, sent = applied, ok = result.is_ok(), "write to the schedule");
-        row.changes.extend(applied.then(|| Change::schedule(self.arn.kind(), suspended, Utc::now())));
+        row.changes.extend(applied.then(|| Change::schedule(self.arn.kind(), suspended, clock::now())));
         result
     }
 
@@ -123,7 +122,7 @@ impl<'a, F: AsyncFn() -> Result<()>> Writer<'a, F> {
 
     /// Why the resource's shifts may be about to change: a write that `is_against` the caller may still land.
     pub async fn late_shift(&self, is_against: impl Fn(&Sent) -> bool) -> Result<Option<String>> {
-        let (mut unanswered, now) = (self.observer.table.unanswered(Some(self.arn)).await?, Utc::now());
+        let (mut unanswered, now) = (self.observer.table.unanswered(Some(self.arn)).await?, clock::now());
         unanswered.retain(|stored| is_against(&stored.value.sent));
         if unanswered.is_empty() {
             return Ok(None);
@@ -149,7 +148,7 @@ impl<'a, F: AsyncFn() -> Result<()>> Writer<'a, F> {
         let table = &self.observer.table;
         for stored in table.unanswered(Some(self.arn)).await? {
             let earlier = &stored.value;
-            if !earlier.may_land(seen, Utc::now()) {
+            if !earlier.may_land(seen, clock::now()) {
                 table.delete::<Unanswered>(&stored.key).await?;
             } else if !earlier.masked && next.is_some_and(|next| next.masks(&earlier.sent)) {
                 // On condition of its revision, so that one which was answered meanwhile stays deleted.
@@ -202,7 +201,7 @@ impl<F: AsyncFn() -> Result<()>, W: AsyncFn() -> Result<bool>> Gate for Attempts
         let Writer { observer, arn, check_lock } = self.writer;
         let mut stored = Ok(());
         if let Some((sent, masked)) = self.stored_as {
-            let record = Unanswered { arn: (*arn).clone(), sent: sent.clone(), at: Utc::now(), masked };
+            let record = Unanswered { arn: (*arn).clone(), sent: sent.clone(), at: clock::now(), masked };
             let key = format!("{}#{}", arn.identity(), fingerprint(&format!("{record:?}")));
             stored = observer.table.set(&key, &record).await;
             self.key.replace(Some(key));

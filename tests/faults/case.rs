@@ -1,19 +1,16 @@
 //! The ways to upset a run, and the list of all that a clean run offers.
 
-use std::fmt;
-use std::time::Duration;
+use std::{fmt, time::Duration};
 
 use itertools::Itertools;
 use serde_json::{Value, json};
-use switchyard_fleet::{Call, Effect, Fault, Span, actions};
 use switchyard_shared::input::Action;
+use switchyard_simulator::{Call, Effect, Fault, Span, actions};
 
 use crate::shop::{BALANCER, HERE, Shop, ZONE};
 
 /// One more than a call's retries, so that a failure reaches the handler.
 const OUTAGE: u32 = 7;
-/// How many cases may share a run.
-const TOGETHER: usize = 8;
 /// A caller gives up after five seconds.
 pub const LATE: Span = Span(Duration::from_secs(2));
 pub const VERY_LATE: Span = Span(Duration::from_secs(12));
@@ -57,24 +54,30 @@ pub struct Place {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Case {
+    pub trip: &'static str,
     pub action: Action,
     pub upset: Upset,
     pub place: Place,
 }
 
-/// One run of an action, with the cases that it plays.
+/// One run of an action, with the case that it plays.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Leg {
     pub action: Action,
-    pub cases: Vec<Case>,
+    pub case: Option<Case>,
 }
 
 impl Case {
     /// Every case that could differ from the clean run which made `calls`, by name.
-    pub fn all(action: Action, calls: &[Call]) -> Vec<Self> {
+    pub fn all(trip: &'static str, action: Action, calls: &[Call]) -> Vec<Self> {
         let cases = calls.iter().enumerate().flat_map(|(index, call)| {
             let place = Place::of(call, &calls[..index]);
-            upsets(call).into_iter().map(move |upset| Self { action, upset, place: place.clone() })
+            upsets(call, &calls[..index]).into_iter().map(move |upset| Self {
+                trip,
+                action,
+                upset,
+                place: place.clone(),
+            })
         });
         cases.sorted_by_cached_key(Self::to_string).collect()
     }
@@ -98,40 +101,15 @@ impl Case {
         Fault { effect, delay, nth: Some(self.place.nth), times: Some(times), ..self.place.filter() }
     }
 
-    /// A slow machine can finish a wait in fewer looks than the clean run took.
     pub fn was_reached(&self, calls: &[Call]) -> bool {
         let filter = self.place.filter();
         calls.iter().any(|call| call.fault.is_some() && filter.matches(call))
-    }
-
-    /// Whether one retry should absorb each without moving the other's place. A write to the fleet is retried with
-    /// the reads before it.
-    fn can_share_with(&self, other: &Self) -> bool {
-        let is_simple = |Self { upset, place, .. }: &Self| {
-            let is_plain = ["dynamodb:", ":Describe", ":List", ":Get"].iter().any(|it| place.action.contains(it));
-            is_plain && matches!(upset, Upset::Throttle | Upset::Hang | Upset::Late)
-        };
-        is_simple(self) && is_simple(other) && self.upset == other.upset && self.place.filter() != other.place.filter()
     }
 }
 
 impl Leg {
     pub fn clean(action: Action) -> Self {
-        Self { action, cases: Vec::new() }
-    }
-
-    /// Runs that play all of `cases` between them.
-    pub fn covering(cases: Vec<Case>) -> Vec<Self> {
-        let mut legs = Vec::<Self>::new();
-        for case in cases {
-            let has_room =
-                |leg: &&mut Self| leg.cases.len() < TOGETHER && leg.cases.iter().all(|it| it.can_share_with(&case));
-            match legs.iter_mut().find(has_room) {
-                Some(leg) => leg.cases.push(case),
-                None => legs.push(Self { action: case.action, cases: vec![case] }),
-            }
-        }
-        legs
+        Self { action, case: None }
     }
 
     pub fn input(&self) -> Value {
@@ -145,15 +123,20 @@ impl Leg {
     }
 }
 
-fn upsets(call: &Call) -> Vec<Upset> {
+fn upsets(call: &Call, earlier: &[Call]) -> Vec<Upset> {
     let mut upsets = vec![Upset::Throttle, Upset::Fail, Upset::Hang];
     // A read that loses its reply is one that hung, and a consistent read is never stale.
     if call.write {
         upsets.extend([Upset::LoseReply, Upset::Late]);
         upsets.extend(call.changes_the_fleet().then_some(Upset::VeryLate));
     } else if call.params["ConsistentRead"] != true {
-        upsets.push(Upset::Stale);
-        upsets.extend(actions().any(|it| it == call.action).then_some(Upset::Empty));
+        // The simulator can look back by itself, but of the engine's answers it can only repeat one.
+        let is_modelled = actions().any(|it| it == call.action);
+        let is_the_same = |it: &Call| {
+            it.caller == call.caller && it.region == call.region && it.action == call.action && it.params == call.params
+        };
+        upsets.extend((is_modelled || earlier.iter().any(is_the_same)).then_some(Upset::Stale));
+        upsets.extend(is_modelled.then_some(Upset::Empty));
     }
     // Every handler begins by loading the run.
     if call.action == "dynamodb:GetItem" && record_kind(call) == Some("run") && call.region == HERE {
@@ -202,12 +185,15 @@ impl fmt::Display for Case {
         let Place { caller, action, subject, nth } = &self.place;
         let (upset, subject) = (format!("{:?}", self.upset).to_lowercase(), subject.as_deref().unwrap_or("-"));
         let caller = caller.trim_start_matches("switchyard-");
-        write!(f, "{}/{upset}/{caller}/{action}/{subject}/{nth}", self.action)
+        write!(f, "{}/{}/{upset}/{caller}/{action}/{subject}/{nth}", self.trip, self.action)
     }
 }
 
 impl fmt::Display for Leg {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if self.cases.is_empty() { write!(f, "{}", self.action) } else { self.cases.iter().format(",").fmt(f) }
+        match &self.case {
+            Some(case) => case.fmt(f),
+            None => self.action.fmt(f),
+        }
     }
 }

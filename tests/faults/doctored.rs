@@ -4,13 +4,16 @@ use std::mem::swap;
 
 use chrono::TimeDelta;
 use serde_json::json;
-use switchyard_fleet::{Call, CapacityChange, Effect, Outcome, Point};
 use switchyard_shared::input::Action::{self, Activate, Drill, Restore, Shift, Unshift};
+use switchyard_simulator::{Call, CapacityChange, Effect, Outcome, Point, Process};
 
-use crate::case::record_kind;
-use crate::rig::Record;
-use crate::shop::{BALANCER, HERE, Shop, THERE};
-use crate::sweep::{clean_trips, judge};
+use crate::{
+    case::record_kind,
+    promises::KEPT,
+    rig::Record,
+    shop::{BALANCER, HERE, Shop, THERE},
+    spoiled::{TRIPS, judge},
+};
 
 type Doctor = fn(&mut Record);
 
@@ -63,6 +66,21 @@ const EDITS: &[(Action, &str, Doctor)] = &[
     (Drill, "has no journal entry", |run| call(run, "RegisterScalableTarget", "").applied_at = Some(run.after.at)),
     (Shift, "and the clean run as", |run| run.after.resources.iter_mut().for_each(|it| it.desired += 1)),
     (Unshift, "lock is not released", |run| run.table.clear()),
+    // A release that keeps its counts is excused for them alone, and only after two questions that it reports.
+    (Restore, "no hold can undo", |run| keep_counts(run, 1, KEPT)),
+    (Restore, "no hold can undo", |run| keep_counts(run, 2, "")),
+    (Restore, "nothing is held, yet", |run| {
+        keep_counts(run, 2, KEPT);
+        run.after.resources.iter_mut().for_each(|it| it.min = it.min.and(Some(it.desired)));
+    }),
+    (Restore, "nothing is held, yet", |run| {
+        keep_counts(run, 2, KEPT);
+        run.after.resources.iter_mut().for_each(|it| it.suspended = vec![Process::ScheduledActions]);
+    }),
+    (Restore, "lock is not released", |run| {
+        keep_counts(run, 2, KEPT);
+        run.table.clear();
+    }),
 ];
 
 fn call<'a>(run: &'a mut Record, step: &str, text: &str) -> &'a mut Call {
@@ -83,6 +101,23 @@ fn for_a_moment(run: &mut Record, change: fn(&mut Point)) {
     service.history.extend([changed, Point { at: run.after.at + TimeDelta::seconds(1), ..last }]);
 }
 
+/// Leaves the raised counts, after so many failed questions about the live Region, and with that output.
+fn keep_counts(run: &mut Record, questions: usize, output: &str) {
+    let question = Call {
+        caller: "switchyard-check-plan".into(),
+        region: HERE.into(),
+        fault: Some(Effect::Fail),
+        outcome: Outcome::Error,
+        ..Call::default()
+    };
+    run.calls.extend(vec![question; questions]);
+    run.output = output.into();
+    for (state, raised) in run.after.resources.iter_mut().zip(&run.before.resources) {
+        state.desired = raised.desired;
+        state.max = state.max.map(|max| max.max(raised.desired));
+    }
+}
+
 fn reverse(change: &mut CapacityChange) {
     swap(&mut change.before, &mut change.after);
 }
@@ -91,11 +126,12 @@ fn lose(run: &mut Record, step: &str, kind: &str) {
     run.calls.retain(|call| !call.action.ends_with(step) || record_kind(call) != Some(kind));
 }
 
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn the_checks_reject_a_doctored_log() {
+#[test]
+fn the_checks_reject_a_doctored_log() {
     for (action, complaint, doctor) in EDITS.iter().copied() {
         let is_it = |record: &Record| record.leg.action == action;
-        let clean = clean_trips().await.iter().find(|trip| trip.iter().any(is_it)).expect("every action is swept");
+        let clean =
+            TRIPS.iter().map(|trip| &trip.clean).find(|trip| trip.iter().any(is_it)).expect("every action is swept");
         let mut records = clean.clone();
         records.iter_mut().filter(|record| is_it(record)).for_each(doctor);
         let verdict = judge(&Shop::small(), &records, clean).map_err(|error| format!("{error:#}"));

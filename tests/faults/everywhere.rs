@@ -2,22 +2,23 @@
 //! turn. The main sweep covers the runs themselves.
 
 use anyhow::{Context, Result, ensure};
-use switchyard_fleet::{Call, Change};
 use switchyard_shared::input::Action;
+use switchyard_simulator::{Call, Change};
 
-use crate::case::{Case, Leg, function, record_kind};
-use crate::history;
-use crate::promises::Ending;
-use crate::rig::Rig;
-use crate::shop::{HERE, Shop};
-use crate::sweep::sweep_each;
+use crate::{
+    case::{Case, Leg, function, record_kind},
+    history,
+    promises::Ending,
+    rig::Rig,
+    shop::HERE,
+    sweep::Sweep,
+};
 
 /// The load has failed over twice and stays here, so a stale or missing answer could make this Region look idle.
-async fn play(rig: &mut Rig, case: Option<&Case>) -> Result<Vec<Call>> {
-    let shop = Shop::small();
-    rig.reset(&shop).await?;
-    rig.fail_back(&shop).await?;
-    let raised = rig.record(&shop, &Leg::clean(Action::Activate)).await?.after.at;
+async fn play(rig: &Rig, case: Option<&Case>) -> Result<Vec<Call>> {
+    let shop = &rig.shop;
+    rig.fail_back().await?;
+    let raised = rig.record(&Leg::clean(Action::Activate)).await?.after.at;
     let simulator = rig.simulator();
     let skipped = simulator.with_calls(<[Call]>::len);
     case.iter().try_for_each(|case| simulator.change(Change::AddFault(case.fault())))?;
@@ -44,7 +45,7 @@ async fn play(rig: &mut Rig, case: Option<&Case>) -> Result<Vec<Call>> {
     Ok(calls)
 }
 
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn a_restore_everywhere_lowers_no_live_count_and_can_be_repeated() -> Result<()> {
-    sweep_each("everywhere", Action::Restore, play).await
+#[test]
+fn a_restore_everywhere_lowers_no_live_count_and_can_be_repeated() -> Result<()> {
+    Sweep { test: "everywhere", sample: 15 }.run_on_the_shop(Action::Restore, play)
 }

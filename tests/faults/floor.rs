@@ -2,24 +2,24 @@
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use switchyard::local::STACK;
-use switchyard_fleet::{Call, Change, Process};
 use switchyard_shared::input::Action;
-use tokio::time::sleep;
+use switchyard_simulator::{Call, Change, Process};
 
-use crate::case::{Case, Leg};
-use crate::history;
-use crate::promises::Ending;
-use crate::rig::{POLL, Rig, failure};
-use crate::shop::{HERE, Shop};
-use crate::sweep::sweep_each;
+use crate::{
+    case::{Case, Leg},
+    history,
+    promises::Ending,
+    rig::{Rig, succeed},
+    shop::HERE,
+    sweep::Sweep,
+};
 
 /// Returns the calls of the first check after the cut.
-async fn play(rig: &mut Rig, case: Option<&Case>) -> Result<Vec<Call>> {
-    let shop = Shop::small();
-    let first = rig.play(&shop, &[Leg::clean(Action::Activate)]).await?.remove(0).before;
+async fn play(rig: &Rig, case: Option<&Case>) -> Result<Vec<Call>> {
+    let shop = &rig.shop;
+    let first = rig.play(&[Leg::clean(Action::Activate)]).await?.remove(0).before;
     let simulator = rig.simulator();
-    rig.cut(&shop)?;
+    rig.cut()?;
     let (cut, skipped) = (rig.at_rest().await?.at, simulator.with_calls(<[Call]>::len));
     case.iter().try_for_each(|case| simulator.change(Change::AddFault(case.fault())))?;
     let checked = rig.keep_floor().await;
@@ -37,19 +37,16 @@ async fn play(rig: &mut Rig, case: Option<&Case>) -> Result<Vec<Call>> {
     }
 
     // A late write may still be on its way.
-    let arn = rig.client().start_execution(STACK, &json!({"plan": "shop", "action": "restore", "force": true})).await?;
-    while rig.client().execution(&arn).await?.status == "RUNNING" {
-        sleep(POLL).await;
-    }
-    let failed = failure(rig.client().execution(&arn).await?);
-    ensure!(failed.is_none(), "the restore failed with {failed:?}");
+    succeed(&rig.console(), &json!({"plan": "shop", "action": "restore", "force": true}))
+        .await
+        .context("the restore")?;
     let (ending, original) =
         (Ending::of(&rig.at_rest().await?, &rig.table().await?), Ending::of(&first, &<_>::default()));
     ensure!(ending == original, "it ends as {ending:?}, not as {original:?}");
     Ok(calls)
 }
 
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn a_cut_is_raised_by_the_next_check_and_can_still_be_undone() -> Result<()> {
-    sweep_each("floor", Action::Activate, play).await
+#[test]
+fn a_cut_is_raised_by_the_next_check_and_can_still_be_undone() -> Result<()> {
+    Sweep { test: "floor", sample: 15 }.run_on_the_shop(Action::Activate, play)
 }

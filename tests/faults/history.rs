@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use chrono::{DateTime, Utc};
 use itertools::Itertools;
-use switchyard_fleet::{Capacity, Point, ResourceState};
+use switchyard_simulator::{Capacity, Point, ResourceState};
 
 /// The point that stood at `from`, and those after it.
 pub fn since(state: &ResourceState, from: DateTime<Utc>) -> &[Point] {

@@ -2,6 +2,7 @@
 //! log and history. `docs/testing.md` gives the commands.
 
 mod case;
+mod describe;
 mod doctored;
 mod everywhere;
 mod floor;
@@ -12,12 +13,17 @@ mod random;
 mod recovery;
 mod rig;
 mod shop;
+mod spoiled;
+#[path = "../staging/mod.rs"]
+mod staging;
 mod sweep;
 
-use std::env;
-use std::fmt::Display;
-use std::io::{Write, stderr};
-use std::str::FromStr;
+use std::{
+    env,
+    fmt::Display,
+    io::{Write, stderr},
+    str::FromStr,
+};
 
 fn setting<T: FromStr>(name: &str) -> Option<T> {
     Some(env::var(name).ok()?.parse().unwrap_or_else(|_| panic!("{name} cannot be read; see docs/testing.md")))
@@ -26,8 +32,4 @@ fn setting<T: FromStr>(name: &str) -> Option<T> {
 /// Prints at once, even where the harness captures a test's output.
 fn tell(news: impl Display) {
     let _ = writeln!(stderr(), "{news}");
-}
-
-fn seed() -> u64 {
-    setting("SEED").unwrap_or(1)
 }

@@ -1,9 +1,7 @@
 //! Seeded actions of two plans that share a service, started without waiting for each other, while some writes land
 //! late. What each run said must be true, and everything must end at its first values.
 
-use std::cell::RefCell;
-use std::fmt;
-use std::time::Duration;
+use std::{cell::RefCell, fmt, time::Duration};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use chrono::{DateTime, Utc};
@@ -11,17 +9,20 @@ use fastrand::Rng;
 use futures::future::try_join_all;
 use itertools::Itertools;
 use serde_json::{Value, json};
-use switchyard_fleet::{Change, Effect, Fault, Snapshot, Span};
 use switchyard_shared::input::Action::{self, Activate, Drill, Prepare, Restore, Shift, Unshift};
+use switchyard_simulator::{Change, Effect, Fault, Snapshot, Span};
 use tokio::time::{Instant, sleep};
 
-use crate::case::{LATE, Leg, VERY_LATE};
-use crate::history::{self, since};
-use crate::promises::Ending;
-use crate::rig::{LONGEST_RUN, POLL, Rig, failure};
-use crate::shop::{HERE, Shop};
-use crate::sweep::{notable, side_by_side};
-use crate::{seed, setting};
+use crate::{
+    case::{LATE, Leg, VERY_LATE},
+    history::{self, since},
+    promises::Ending,
+    rig::{LONGEST_RUN, POLL, Rig, failure},
+    setting,
+    shop::{HERE, Shop},
+    staging::{IN_PROCESS, seed},
+    sweep::side_by_side,
+};
 
 const SHOP: &str = "shop";
 /// Has only the shop's first tier, and wants more of it.
@@ -121,11 +122,7 @@ impl Player<'_> {
             Move::Cancel(plan) => {
                 let executions = self.executions.borrow().clone();
                 for (_, arn) in executions.iter().filter(|(its, _)| *its == plan) {
-                    // The engine refuses to stop an execution that has ended.
-                    let stopped = self.rig.client().stop_execution(arn).await;
-                    if self.rig.client().execution(arn).await?.status == "RUNNING" {
-                        stopped?;
-                    }
+                    self.rig.console().stop_execution(arn).await?;
                 }
             }
             Move::RestoreEverywhere => {
@@ -144,17 +141,17 @@ impl Player<'_> {
     }
 
     async fn run(&self, plan: &'static str, input: &Value) -> Result<Option<String>> {
-        let (client, deadline) = (self.rig.client(), Instant::now() + LONGEST_RUN);
-        let arn = client.start_execution(switchyard::local::STACK, input).await?;
+        let (console, deadline) = (self.rig.console(), Instant::now() + LONGEST_RUN);
+        let arn = console.start_execution(input).await?;
         self.executions.borrow_mut().push((plan, arn.clone()));
         while Instant::now() < deadline {
             sleep(POLL).await;
-            let execution = client.execution(&arn).await?;
-            if execution.status != "RUNNING" {
+            let execution = console.execution(&arn).await?;
+            if !execution.is_running() {
                 return Ok(failure(execution));
             }
         }
-        client.stop_execution(&arn).await?;
+        console.stop_execution(&arn).await?;
         Ok(Some("it did not end".into()))
     }
 
@@ -178,7 +175,9 @@ impl Player<'_> {
         let undoing = self.now();
         let keep_floor = async {
             let Some(delay) = cut else { return Ok(()) };
-            self.rig.cut(&shop())?;
+            // Not at the very instant up to which the holds are judged.
+            sleep(Duration::from_millis(1)).await;
+            self.rig.cut()?;
             sleep(delay).await;
             self.rig.keep_floor().await
         };
@@ -252,38 +251,43 @@ impl fmt::Display for Ran {
     }
 }
 
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn overlapping_actions_end_with_everything_at_its_first_values() -> Result<()> {
-    let seeds = (seed()..seed() + setting("OVERLAPS").unwrap_or(2)).collect_vec();
-    let play = async |rig: &mut Rig, seed| {
-        let mut random = Rng::with_seed(seed);
-        let (shop, moves) = (shop(), moves(&mut random));
-        let cut = (seed % 2 == 0).then(|| Duration::from_millis(random.u64(..2000)));
-        rig.reset(&shop).await?;
-        let first = rig.simulator().snapshot();
-        rig.apply(&admin_plan(&shop, &first)).await?;
+async fn play(seed: u64) -> Result<()> {
+    let mut random = Rng::with_seed(seed);
+    let (shop, moves) = (shop(), moves(&mut random));
+    let cut = (seed % 2 == 0).then(|| Duration::from_millis(random.u64(..2000)));
+    let rig = &Rig::start(shop.clone()).await?;
+    let first = rig.simulator().snapshot();
+    rig.apply(&admin_plan(&shop, &first)).await?;
 
-        let mut runs = Vec::new();
-        let played = Player { rig, executions: RefCell::default() }.play(&moves, cut, &mut runs).await;
-        let last = rig.at_rest().await?;
-        // A count that `restore --everywhere` kept stays, and then only the table can be compared.
-        let keeps = runs.iter().any(|run| run.what == Move::RestoreEverywhere);
-        let ending = Ending::of(if keeps { &first } else { &last }, &rig.table().await?);
-        let original = Ending::of(&first, &Default::default());
-        let verdict = played.and_then(|undoing| {
-            judge(&shop, &runs, &last, if cut.is_some() { undoing } else { last.at })?;
-            ensure!(ending == original, "it ends as {ending:?}, not as {original:?}");
-            Ok(())
-        });
-        let story =
-            format!("seed {seed}: {}\n{}", moves.iter().map(|(_, what)| what).join(", "), runs.iter().join("\n"));
-        let calls = rig.simulator().with_calls(|calls| notable(calls.iter()));
-        let repeat = format!("SEED={seed} OVERLAPS=1 cargo test --test faults overlapping");
-        verdict.map_err(|error| anyhow!("{error:#}\n{story}{calls}\nTo repeat it: {repeat}"))?;
-        println!("passed: {story}");
+    let mut runs = Vec::new();
+    let played = Player { rig, executions: RefCell::default() }.play(&moves, cut, &mut runs).await;
+    let last = rig.at_rest().await?;
+    // A count that `restore --everywhere` kept stays, under a maximum that allows it.
+    let mut expected = first.clone();
+    if runs.iter().any(|run| run.what == Move::RestoreEverywhere) {
+        for (state, last) in expected.resources.iter_mut().zip(&last.resources) {
+            state.desired = last.desired;
+            state.max = state.max.map(|max| max.max(last.desired));
+        }
+    }
+    let ending = Ending::of(&last, &rig.table().await?);
+    let original = Ending::of(&expected, &Default::default());
+    let verdict = played.and_then(|undoing| {
+        judge(&shop, &runs, &last, if cut.is_some() { undoing } else { last.at })?;
+        ensure!(ending == original, "it ends as {ending:?}, not as {original:?}");
         Ok(())
-    };
-    let failures = side_by_side(seeds, 8, play).await?;
+    });
+    let story = format!("{}\n{}", moves.iter().map(|(_, what)| what).join(", "), runs.iter().join("\n"));
+    verdict.map_err(|error| rig.with_excerpt(anyhow!("{error:#}\n{story}")))
+}
+
+#[test]
+fn overlapping_actions_end_with_everything_at_its_first_values() -> Result<()> {
+    let seeds = (seed()..seed() + setting("OVERLAPS").unwrap_or(10)).collect_vec();
+    let failures = side_by_side(&seeds, |&seed| {
+        let played = IN_PROCESS.run(seed, async || play(seed).await);
+        played.with_context(|| format!("SEED={seed} OVERLAPS=1 cargo test --test faults overlapping"))
+    });
     ensure!(failures == 0, "{failures} seeds failed");
     Ok(())
 }

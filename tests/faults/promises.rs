@@ -1,28 +1,34 @@
 //! The promises, judged from what the simulator saw: after every call, and once the run is over and its late writes
 //! have landed. A run's own report counts for nothing here.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
 use chrono::{DateTime, Utc};
 use itertools::Itertools;
 use serde_json::{Value, json};
-use switchyard_fleet::{Call, Capacity, CapacityChange, Outcome, Point, ResourceState, Snapshot};
 use switchyard_shared::input::Action;
+use switchyard_simulator::{Call, Capacity, CapacityChange, Outcome, Point, ResourceState, Snapshot};
 
-use crate::case::{function, record_kind};
-use crate::history::{self, at_least, since};
-use crate::rig::Record;
-use crate::shop::{BALANCER, HERE, Shop, Tier};
+use crate::{
+    case::{function, record_kind},
+    describe::{describe, last_name},
+    history::{self, at_least, since},
+    rig::Record,
+    shop::{BALANCER, HERE, Shop, Tier},
+};
+
+/// In the output of a release that lowers no count.
+pub const KEPT: &str = "The desired counts are kept";
 
 /// Follows one fleet through a series of runs.
 pub struct Judge<'a> {
     shop: &'a Shop,
     original: &'a Snapshot,
     /// The latest journal entry and shift record that were stored, by kind and resource name.
-    stored: HashMap<(&'a str, &'a str), Value>,
+    stored: BTreeMap<(&'a str, &'a str), Value>,
     /// Proofs of the lock that no write has used yet, by caller.
-    proofs: HashMap<&'a str, u32>,
+    proofs: BTreeMap<&'a str, u32>,
     /// Writes that were spoiled since the latest proof.
     spoiled: Vec<&'a Call>,
     activated: bool,
@@ -63,16 +69,9 @@ impl<'a> Judge<'a> {
             }
         }
         late.into_iter().try_for_each(|landed| self.applied(record, landed).with_context(|| about(landed)))?;
-        if keeps_its_counts(record) {
-            let left = Ending::of(&Snapshot::default(), &record.table);
-            ensure!(
-                record.failure.is_none() && left == Ending::default(),
-                "{:?}, and it leaves {left:?}",
-                record.failure
-            );
-            return Ok(());
+        if !may_keep_its_counts(record) {
+            self.can_be_undone(record)?;
         }
-        self.can_be_undone(record)?;
         if let Some(failure) = &record.failure {
             bail!("the run failed with {failure}");
         }
@@ -253,10 +252,22 @@ impl<'a> Judge<'a> {
         let lock = table.get(&("lock".into(), "shop".into()));
         ensure!(lock.is_some_and(|lock| lock["released"] == true), "the lock is not released");
         if !self.activated && self.surviving.is_empty() {
-            let (ending, original) = (Ending::of(after, table), Ending::of(self.original, &BTreeMap::new()));
+            let expected =
+                if may_keep_its_counts(record) { self.with_counts_of(&record.before) } else { self.original.clone() };
+            let (ending, original) = (Ending::of(after, table), Ending::of(&expected, &BTreeMap::new()));
             ensure!(ending == original, "nothing is held, yet it ends as {ending:?}, not as {original:?}");
         }
         Ok(())
+    }
+
+    /// The fleet's first values, with the desired counts of `raised` and maximums that allow them.
+    fn with_counts_of(&self, raised: &Snapshot) -> Snapshot {
+        let mut fleet = self.original.clone();
+        for (state, raised) in fleet.resources.iter_mut().zip(&raised.resources) {
+            state.desired = raised.desired;
+            state.max = state.max.map(|max| max.max(raised.desired));
+        }
+        fleet
     }
 
     /// Never ready without evidence: what the run passed is true when it ends, and stays true.
@@ -309,13 +320,11 @@ impl<'a> Judge<'a> {
     }
 }
 
-/// The release of a preparation lowers no count when it cannot find out which Region is live.
-pub fn keeps_its_counts(Record { leg, before, after, calls, .. }: &Record) -> bool {
+/// A release keeps a preparation's counts, and says so, when it has asked twice in vain which Region is live.
+pub fn may_keep_its_counts(Record { leg, calls, output, .. }: &Record) -> bool {
     let asks = |call: &Call| function(call) == "check-plan" || call.action == "lambda:InvokeFunction";
-    let counts = |fleet: &Snapshot| fleet.resources.iter().map(|state| state.desired).collect_vec();
-    leg.action == Action::Restore
-        && calls.iter().any(|call| call.fault.is_some() && asks(call))
-        && counts(before) == counts(after)
+    let spoiled = calls.iter().filter(|call| call.fault.is_some() && asks(call)).count();
+    leg.action == Action::Restore && spoiled >= 2 && output.contains(KEPT)
 }
 
 /// All that a run leaves behind, without times and ids.
@@ -351,18 +360,4 @@ fn capacity(state: &ResourceState) -> Capacity {
 /// As a journal entry has it.
 fn as_stored(state: &ResourceState) -> Value {
     json!({"desired": state.desired, "bounds": state.min.map(|min| json!({"min": min, "max": state.max}))})
-}
-
-/// The name in an ARN, which for a load balancer comes before an id.
-fn last_name(arn: &str) -> &str {
-    arn.rsplit('/').nth(usize::from(arn.contains(":loadbalancer/"))).unwrap_or_default()
-}
-
-pub fn describe(call: &Call) -> String {
-    let change = call.capacity.as_ref().map(|change| format!("{} {:?}", change.name, change.after));
-    let shifted = call.params["resourceIdentifier"].as_str().map(last_name);
-    let subject = change.as_deref().or(record_kind(call)).or(shifted).unwrap_or_default();
-    let fault = call.fault.map(|effect| format!(" ({effect:?})")).unwrap_or_default();
-    let landed = call.applied_at.map(|at| format!(", applied at {}", at.format("%T%.3f"))).unwrap_or_default();
-    format!("{} {} {subject}: {:?}{fault}{landed}", function(call), call.action, call.outcome)
 }

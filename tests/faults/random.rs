@@ -1,16 +1,20 @@
 //! Seeded random fleets, each put through a random series of actions and upsets.
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use itertools::Itertools;
 use serde_json::json;
 use switchyard_shared::input::Action;
 
-use crate::case::{Case, Leg};
-use crate::rig::{Record, Rig};
-use crate::shop::{Shop, Tier};
-use crate::sweep::{clean_trips, excerpt, judge, side_by_side};
-use crate::{seed, setting};
+use crate::{
+    case::{Case, Leg},
+    rig::Record,
+    setting,
+    shop::{Shop, Tier},
+    spoiled::{TRIPS, play},
+    staging::{IN_PROCESS, seed},
+    sweep::side_by_side,
+};
 
 const ACTIONS: [Action; 5] = [Action::Activate, Action::Drill, Action::Shift, Action::Unshift, Action::Restore];
 
@@ -51,27 +55,23 @@ fn legs(random: &mut Rng, clean: &[&Record]) -> Vec<Leg> {
     let upset = |action| {
         let calls = &clean.iter().find(|record| record.leg.action == action).expect("every action is swept").calls;
         // From a generator of its own, so that the number of calls in a clean run changes nothing else.
-        let case = random.fork().choice(Case::all(action, calls)).filter(|_| random.bool());
-        Leg { action, cases: Vec::from_iter(case) }
+        let case = random.fork().choice(Case::all("random", action, calls)).filter(|_| random.bool());
+        Leg { action, case }
     };
     actions.into_iter().map(upset).collect()
 }
 
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn a_random_fleet_keeps_the_promises_through_random_actions() -> Result<()> {
-    let clean = clean_trips().await.iter().flatten().collect_vec();
-    let seeds = (seed()..seed() + setting("FLEETS").unwrap_or(1)).collect_vec();
-    let play = async |rig: &mut Rig, seed| {
+#[test]
+fn a_random_fleet_keeps_the_promises_through_random_actions() -> Result<()> {
+    let clean = TRIPS.iter().flat_map(|trip| &trip.clean).collect_vec();
+    let seeds = (seed()..seed() + setting("FLEETS").unwrap_or(10)).collect_vec();
+    let failures = side_by_side(&seeds, |&seed| {
         let mut random = Rng::with_seed(seed);
         let (shop, legs) = (shop(&mut random), legs(&mut random, &clean));
-        let story = format!("seed {seed}: {}", legs.iter().join(", "));
-        let repeat = format!("{shop:?}\nTo repeat it: SEED={seed} cargo test --test faults random");
-        let records = rig.play(&shop, &legs).await.map_err(|error| anyhow!("{story}: {error:#}\n{repeat}"))?;
-        judge(&shop, &records, &[]).map_err(|error| anyhow!("{error:#}\n{story}{}\n{repeat}", excerpt(&records)))?;
-        println!("passed: {story}");
-        Ok(())
-    };
-    let failures = side_by_side(seeds, 4, play).await?;
+        IN_PROCESS.run(seed, async || play(&shop, &legs, &[]).await.map(drop)).with_context(|| {
+            format!("SEED={seed} FLEETS=1 cargo test --test faults random\n{shop:?}\n{}\n", legs.iter().join(", "))
+        })
+    });
     ensure!(failures == 0, "{failures} fleets failed");
     Ok(())
 }

@@ -1,47 +1,57 @@
 //! The built-in recovery and its fail-back, with one call of a switch or of `start-branches` spoiled. Whichever it is,
 //! the database moves once each way, and traffic moves only to a Region that has its writer and its capacity.
 
-use anyhow::{Context, Result, ensure};
-use futures::{StreamExt, stream};
-use itertools::Itertools;
+use anyhow::{Result, ensure};
 use serde_json::json;
-use switchyard::local::{Audience, Build, Rehearsal, Scenario};
-use switchyard_fleet::{Call, Change, Fault};
+use switchyard_runner::{Audience, Rehearsal, Scenario};
 use switchyard_shared::input::Action;
-use wildmatch::WildMatch;
+use switchyard_simulator::{Call, Change, Fault};
 
-use crate::case::{Case, Upset};
-use crate::shop::{HERE, THERE};
-use crate::{seed, setting, tell};
+use crate::{
+    case::Case,
+    shop::{HERE, THERE},
+    staging::{self, IN_PROCESS, seed},
+    sweep::Sweep,
+};
 
 const LEGS: [&str; 2] = ["failover", "failback"];
 const SWEPT: [&str; 3] = ["switchyard-switch-database", "switchyard-switch-traffic", "switchyard-start-branches"];
-/// When `RECOVERY` names no case.
-const SAMPLE: usize = 2;
 
-async fn steps(rehearsal: &mut Rehearsal, steps: serde_json::Value) -> Result<()> {
-    let text = json!({"steps": steps}).to_string();
-    rehearsal.play(&Scenario::parse("inline", text.as_bytes(), |_| unreachable!("it names no file"))?.steps).await
+/// With minutes turned into seconds. Longer waits would add only more of the same polls to spoil.
+fn quick_recovery() -> Result<Scenario> {
+    let mut text = include_str!("../../examples/recovery.yaml").to_owned();
+    for (real, quick) in [
+        ("startDelay: 40s, healthDelay: 20s", "startDelay: 2s, healthDelay: 1s"),
+        ("startDelay: 25s, healthDelay: 20s", "startDelay: 1s, healthDelay: 1s"),
+        ("switchTime: 1m", "switchTime: 3s"),
+        ("healthCheckDelay: 30s", "healthCheckDelay: 1s"),
+        ("changeDelay: 30s", "changeDelay: 100ms"),
+        ("nameServerLag: 5s", "nameServerLag: 200ms"),
+    ] {
+        ensure!(text.contains(real), "the built-in recovery no longer has `{real}`");
+        text = text.replace(real, quick);
+    }
+    let scenario = Scenario::parse("recovery", text.as_bytes(), |_| unreachable!("it names no file"))?;
+    Ok(Scenario { auto_approve: true, ..scenario })
 }
 
 /// Plays the legs up to `last`, spoiling that one, and returns the calls of each.
 async fn play(last: usize, case: Option<&Case>) -> Result<Vec<Vec<Call>>> {
-    let build = Build { binary: env!("CARGO_BIN_EXE_switchyard").into(), functions: setting("SWITCHYARD_FUNCTIONS") };
-    let mut scenario = Scenario::built_in("recovery")?;
-    (scenario.auto_approve, scenario.timeout) = (true, serde_json::from_value(json!("4m"))?);
-    let mut rehearsal = Rehearsal::start(&build, &scenario, Audience::Absent).await?;
+    let scenario = quick_recovery()?;
+    let mut rehearsal = Rehearsal::start(&IN_PROCESS, &scenario, Audience::Absent).await?;
     let before = [
         json!([{"run": "enable-dns-switch shop --yes"}, {"fault": {"region": THERE, "effect": "hang", "optional": true}}]),
         json!([
             {"change": {"clearFaults": {}}},
             {"region": THERE},
+            {"sleep": "10s"},
             {"invoke": "switch-traffic"},
             {"until": {"databases": {"shop-orders": {"inSync": true}}}},
         ]),
     ];
     let mut calls = Vec::new();
     for (leg, before) in before.into_iter().enumerate().take(last + 1) {
-        steps(&mut rehearsal, before).await?;
+        staging::play(&mut rehearsal, before).await?;
         let simulator = rehearsal.world().simulator()?;
         let skipped = simulator.with_calls(<[Call]>::len);
         if let Some(case) = case.filter(|_| leg == last) {
@@ -55,41 +65,26 @@ async fn play(last: usize, case: Option<&Case>) -> Result<Vec<Vec<Call>>> {
             "databases": {"shop-orders": {"writer": to, "failovers": 1, "switchovers": leg, "cancellations": 0}},
             "traffic": {"shop.example.com": {"served": [to], "moves": leg + 1, "unreadyMoves": 0}},
         });
-        steps(&mut rehearsal, json!([{"run": format!("activate shop --to {to}{mode}")}, {"expect": ends}])).await?;
+        staging::play(&mut rehearsal, json!([{"run": format!("activate shop --to {to}{mode}")}, {"expect": ends}]))
+            .await?;
         calls.push(rehearsal.world().simulator()?.with_calls(|calls| calls[skipped..].to_vec()));
     }
+    rehearsal.world().check_functions()?;
     Ok(calls)
 }
 
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn a_whole_recovery_moves_the_database_once_and_traffic_only_when_ready() -> Result<()> {
+#[test]
+fn a_whole_recovery_moves_the_database_once_and_traffic_only_when_ready() -> Result<()> {
+    let clean = IN_PROCESS.run(seed(), async || play(LEGS.len() - 1, None).await)?;
     let mut cases = Vec::new();
-    for (leg, mut calls) in play(LEGS.len() - 1, None).await?.into_iter().enumerate() {
+    for (leg, mut calls) in LEGS.into_iter().zip(clean) {
         // Calls to the Region that is down are spoiled already.
         calls.retain(|call| call.fault.is_none());
         let is_swept = |case: &Case| SWEPT.contains(&case.place.caller.as_str()) && !case.upset.is_between_states();
-        let all = Case::all(Action::Activate, &calls).into_iter().filter(is_swept);
-        cases.extend(all.map(|case| (case.to_string().replacen("activate", LEGS[leg], 1), leg, case)));
+        cases.extend(Case::all(leg, Action::Activate, &calls).into_iter().filter(is_swept));
     }
-    let known = cases.len();
-    fastrand::Rng::with_seed(seed()).shuffle(&mut cases);
-    match setting::<String>("RECOVERY").map(|text| text.split(',').map(WildMatch::new).collect_vec()) {
-        Some(patterns) => cases.retain(|(name, ..)| patterns.iter().any(|it| it.matches(name))),
-        None => cases = cases.into_iter().filter(|(.., case)| case.upset == Upset::LoseReply).take(SAMPLE).collect(),
-    }
-    ensure!(!cases.is_empty(), "RECOVERY matches none of the {known} cases; docs/testing.md shows how they are named");
-
-    let one = async |(name, leg, case): &(String, usize, Case)| {
-        let played = play(*leg, Some(case)).await.with_context(|| format!("FAILED RECOVERY='{name}'"));
-        match played.inspect_err(|error| tell(format_args!("{error:#}"))) {
-            Ok(calls) if case.was_reached(&calls[*leg]) => "passed",
-            Ok(_) => "not reached",
-            Err(_) => "failed",
-        }
-    };
-    let verdicts = stream::iter(&cases).map(one).buffer_unordered(setting("WORLDS").unwrap_or(SAMPLE));
-    let tally = verdicts.collect::<Vec<_>>().await.into_iter().counts();
-    tell(format_args!("Of {known} cases of the recovery: {tally:?}"));
-    ensure!(!tally.contains_key("failed") && tally.contains_key("passed"), "{tally:?}");
-    Ok(())
+    Sweep { test: "recovery", sample: 20 }.run(cases, async |case| {
+        let leg = LEGS.iter().position(|leg| *leg == case.trip).expect("a case is of a leg");
+        Ok(play(leg, Some(case)).await?.remove(leg))
+    })
 }

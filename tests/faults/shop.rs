@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 use serde_json::{Value, json};
-use switchyard_fleet::{FleetSpec, Snapshot};
-use switchyard_stack::ACCOUNT;
+use switchyard_ministack::ACCOUNT;
+use switchyard_simulator::{FleetSpec, Snapshot};
 
 /// The Region that takes the load, and the one that has failed.
 pub const HERE: &str = "us-west-2";

@@ -96,12 +96,7 @@ fn each_sample_becomes_a_plan_that_can_be_rehearsed() {
         fs::write(folder.path().join("plan.yaml"), ran.out).unwrap();
         switchyard_in(folder.path(), &["rehearse", "plan.yaml"]).succeeded();
     };
-    // Rehearsals mostly wait.
-    std::thread::scope(|scope| {
-        for name in ["active-active", "pilot-light", "two-tier-groups", "with-database-and-dns"] {
-            scope.spawn(move || rehearse(name));
-        }
-    });
+    ["active-active", "pilot-light", "two-tier-groups", "with-database-and-dns"].into_iter().for_each(rehearse);
 }
 
 #[test]

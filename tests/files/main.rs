@@ -198,7 +198,7 @@ async fn the_shipped_schema_is_current_and_accepts_the_examples() {
     golden("../../plan.schema.json", &switchyard(&["schema"], "").succeeded().out);
 
     // The local stack's Python comes with a validator.
-    let python = switchyard_stack::python().await.unwrap();
+    let python = switchyard_ministack::python().await.unwrap();
     let script = "import json, sys, jsonschema
 validator = jsonschema.Draft7Validator(json.load(open('plan.schema.json')))
 validator.check_schema(validator.schema)

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
-use switchyard_fleet::{Call, Snapshot};
+use switchyard_simulator::{Call, Snapshot};
 
 pub const LEADING_KEYS: &str = "dynamodb:LeadingKeys";
 const SHIFTED: &str = "arc-zonal-shift:ResourceIdentifier";

@@ -5,18 +5,20 @@ mod iam;
 mod policy;
 mod trials;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
-use std::sync::Mutex;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    sync::Mutex,
+};
 
 use anyhow::{Context, Result, ensure};
 use iam::Request;
 use itertools::{Itertools, iproduct};
 use policy::{Grant, Parameters, Template, fields};
-use serde_json::{Value, json};
-use switchyard::local::{STACK, World};
-use switchyard_fleet::{Call, Snapshot};
-use switchyard_stack::ACCOUNT;
+use serde_json::Value;
+use switchyard_ministack::ACCOUNT;
+use switchyard_runner::{Outcome, Printing, STACK, World};
+use switchyard_simulator::{Call, Snapshot};
 pub use trials::TRIALS;
 
 const MACHINE: &str = "the state machine";
@@ -70,8 +72,11 @@ impl Audit {
     pub async fn review(&self, world: &World) -> Result<()> {
         let simulator = world.simulator()?;
         let mut denials = self.denials(&simulator.calls(), &simulator.snapshot(), &managed(world).await?)?;
-        for state in tasks_entered(world).await? {
-            denials.extend(self.invoke(&state).err().map(|denial| denial.to_string()));
+        // The engine invokes the state machine's functions itself, so they are not in the log.
+        for region in world.regions() {
+            for state in world.console(region).tasks_entered().await? {
+                denials.extend(self.invoke(&state).err().map(|denial| denial.to_string()));
+            }
         }
         ensure!(denials.is_empty(), "AWS would deny:\n  {}", denials.iter().join("\n  "));
         Ok(())
@@ -163,13 +168,13 @@ fn policies_for(command: &str) -> Result<Vec<&'static str>> {
 /// What `switchyard validate` tells a user to deploy with, for all of a scenario's plans together.
 async fn managed(world: &World) -> Result<Managed> {
     let mut managed = Managed::new();
-    for file in fs::read_dir(world.dir().join("work"))? {
-        let mut command = world.command("switchyard", &world.regions()[0])?;
-        let output = command.args(["validate", "--json"]).arg(file?.path()).output().await?;
-        if !output.status.success() {
+    for file in fs::read_dir(world.folder())? {
+        let words = ["validate".into(), "--json".into(), file?.path().display().to_string()];
+        let Outcome { exit, json: said, .. } =
+            world.command(&world.regions()[0], &words, Printing::Kept)?.wait().await?;
+        if exit != Some(0) {
             continue;
         }
-        let said: Value = serde_json::from_slice(&output.stdout)?;
         let members = fields(&said["accounts"]).map(|(account, value)| (account.as_str(), value));
         for (account, value) in members.chain([(ACCOUNT, &said)]) {
             let patterns = text(&value["managedResources"])?;
@@ -178,26 +183,6 @@ async fn managed(world: &World) -> Result<Managed> {
         }
     }
     Ok(managed)
-}
-
-/// The engine invokes the state machine's functions itself, so only its histories show them.
-async fn tasks_entered(world: &World) -> Result<BTreeSet<String>> {
-    let mut states = BTreeSet::new();
-    for client in world.regions().iter().map(|region| world.client(region)) {
-        for execution in client.executions(STACK).await? {
-            let mut input =
-                json!({"executionArn": execution.execution_arn, "maxResults": 1000, "includeExecutionData": false});
-            loop {
-                let page = client.states("GetExecutionHistory", input.clone()).await?;
-                for event in policy::items(&page["events"]).into_iter().filter(|it| it["type"] == "TaskStateEntered") {
-                    states.insert(text(&event["stateEnteredEventDetails"]["name"])?);
-                }
-                let Some(token) = page["nextToken"].as_str() else { break };
-                input["nextToken"] = token.into();
-            }
-        }
-    }
-    Ok(states)
 }
 
 fn text(value: &Value) -> Result<String> {

@@ -1,13 +1,12 @@
 //! Reads the templates' policies into single grants, and matches requests against them as IAM does.
 
-use std::collections::BTreeMap;
-use std::{fmt, fs};
+use std::{collections::BTreeMap, fmt, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::{Itertools, iproduct};
 use serde_json::Value;
-use switchyard::local::STACK;
-use switchyard_stack::ACCOUNT;
+use switchyard_ministack::ACCOUNT;
+use switchyard_runner::STACK;
 use wildmatch::WildMatch;
 
 use super::iam::{LEADING_KEYS, OVERRIDES, Request, Scope, facts};
@@ -81,12 +80,13 @@ impl Template {
 
     /// Spells out the references that calls meet. The rest stand for themselves.
     fn arn(&self, resource: String) -> String {
-        let arn = |service, name: String| format!("arn:aws:{service}:${{AWS::Region}}:{ACCOUNT}:{name}");
+        let arn =
+            |service, name: String| format!("arn:${{AWS::Partition}}:{service}:${{AWS::Region}}:{ACCOUNT}:{name}");
         let name = |field: &str| self.follow(&resource.as_str().into()).ok()?[field].as_str();
         match (resource.ends_with(".Arn}"), name("TableName"), name("TopicName")) {
             (true, Some(table), _) => arn("dynamodb", format!("table/{table}")),
             (false, _, Some(topic)) => arn("sns", topic.into()),
-            _ => resource.replace("${AWS::Partition}", "aws"),
+            _ => resource,
         }
     }
 }
@@ -114,9 +114,11 @@ pub struct Parameters<'a> {
 
 impl Grant {
     pub fn allows(&self, request: &Request, Parameters { region, managed }: &Parameters) -> bool {
+        // Ministack puts the stack in the `aws` partition, whatever its Region.
+        let partition = request.resource.split(':').nth(1).filter(|it| it.starts_with("aws")).unwrap_or("aws");
         let patterns = |text: &str| match text {
             MANAGED => managed.to_vec(),
-            _ => vec![text.replace("${AWS::Region}", region)],
+            _ => vec![text.replace("${AWS::Region}", region).replace("${AWS::Partition}", partition)],
         };
         let like = |pattern: &str, text: &str| patterns(pattern).iter().any(|it| WildMatch::new(it).matches(text));
         let holds = |Condition { operator, key, value }: &Condition| {

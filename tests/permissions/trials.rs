@@ -3,15 +3,17 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
-use chrono::Utc;
 use serde_json::{Value, json};
-use switchyard_fleet::{Call, Snapshot};
-use switchyard_stack::ACCOUNT;
+use switchyard_ministack::ACCOUNT;
+use switchyard_shared::clock;
+use switchyard_simulator::{Call, Snapshot};
 use wildmatch::WildMatch;
 
-use super::iam::Request;
-use super::policy::{Condition, Grant, Parameters, Template, items};
-use super::{Audit, Managed, OPERATORS};
+use super::{
+    Audit, Managed, OPERATORS,
+    iam::Request,
+    policy::{Condition, Grant, Parameters, Template, items},
+};
 
 type Check = fn(&Audit) -> Result<()>;
 
@@ -153,7 +155,7 @@ fn bad_calls(audit: &Audit) -> Result<()> {
     let balancer = |name: &str| arn("elasticloadbalancing", &format!("loadbalancer/app/{name}/1"));
     let ours = vec![arn("ecs", "service/shop/checkout"), arn("lambda", "function:move"), balancer("edge")];
     let managed = Managed::from([(ACCOUNT.into(), ours)]);
-    let fleet = Snapshot { at: Utc::now(), resources: Vec::new(), ..Snapshot::default() };
+    let fleet = Snapshot { at: clock::now(), resources: Vec::new(), ..Snapshot::default() };
     let call = |function: &str, action: &str, params: Value| Call {
         caller: format!("switchyard-{function}"),
         origin: Some("us-west-2".into()),

@@ -5,7 +5,7 @@ use std::{fs, net::TcpListener, process::Stdio};
 use anyhow::Result;
 use itertools::Itertools;
 use serde_json::json;
-use switchyard::local::World;
+use switchyard_runner::World;
 use tokio::io::AsyncWriteExt;
 
 use crate::staging;
@@ -58,14 +58,10 @@ const SLOW: &str =
 
 /// The exit code and all that was printed.
 async fn run(world: &World, line: &str, variables: &[(&str, &str)], typed: &str) -> Result<(i32, String)> {
-    let deployment = world.dir().join("work");
-    fs::write(deployment.join("config"), CONFIG)?;
-    let mut command = world.command("switchyard", "us-west-2")?;
-    command
-        .args(line.split(' '))
-        .current_dir(&deployment)
-        .env("HOME", &deployment)
-        .env("AWS_CONFIG_FILE", deployment.join("config"));
+    let folder = world.folder();
+    fs::write(folder.join("config"), CONFIG)?;
+    let mut command = world.ministack()?.command("switchyard", "us-west-2")?;
+    command.args(line.split(' ')).current_dir(folder).env("HOME", folder).env("AWS_CONFIG_FILE", folder.join("config"));
     command.env_remove("AWS_ACCESS_KEY_ID").env_remove("AWS_SECRET_ACCESS_KEY").envs(variables.iter().copied());
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     // It stays open, as a pipeline's may.
@@ -77,9 +73,9 @@ async fn run(world: &World, line: &str, variables: &[(&str, &str)], typed: &str)
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn the_command_takes_what_the_aws_cli_takes_and_names_what_is_wrong() -> Result<()> {
-    let mut rehearsal = staging::start(SCENARIO).await?;
-    let (world, deployment) = (rehearsal.world(), rehearsal.world().dir().join("work"));
-    fs::write(deployment.join("slow.sh"), SLOW)?;
+    let mut rehearsal = staging::on_ministack(SCENARIO).await?;
+    let (world, folder) = (rehearsal.world(), rehearsal.world().folder().to_owned());
+    fs::write(folder.join("slow.sh"), SLOW)?;
     // As `aws login` leaves it, under the SHA-256 of the session's name.
     let token = json!({
         "accessToken": {
@@ -88,9 +84,9 @@ async fn the_command_takes_what_the_aws_cli_takes_and_names_what_is_wrong() -> R
         },
         "tokenType": "aws_sigv4", "refreshToken": "test", "idToken": "test", "clientId": "test", "dpopKey": "test",
     });
-    fs::create_dir_all(deployment.join(".aws/login/cache"))?;
+    fs::create_dir_all(folder.join(".aws/login/cache"))?;
     fs::write(
-        deployment.join(".aws/login/cache/54b26e94961ade5aa4cd61f3deff3136c953a65099a948739052499a875d5095.json"),
+        folder.join(".aws/login/cache/54b26e94961ade5aa4cd61f3deff3136c953a65099a948739052499a875d5095.json"),
         token.to_string(),
     )?;
 
@@ -113,7 +109,7 @@ async fn the_command_takes_what_the_aws_cli_takes_and_names_what_is_wrong() -> R
         let (code, said) = run(world, line, variables, typed).await?;
         assert!(code == exit && said.contains(says), "{line}: exit {code}: {said}");
     }
-    assert_eq!(fs::read_to_string(deployment.join("asked"))?, "asked\n");
+    assert_eq!(fs::read_to_string(folder.join("asked"))?, "asked\n");
     let calls = world.simulator()?.calls();
     let assumed = calls.iter().filter(|call| call.action == "sts:AssumeRole");
     let codes = assumed.map(|call| call.params["SerialNumber"].as_str().and(call.params["TokenCode"].as_str()));

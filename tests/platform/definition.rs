@@ -4,9 +4,9 @@ use std::{collections::BTreeSet, fs, time::Duration};
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use switchyard::local::STACK;
+use switchyard_ministack::{Address, Engine};
+use switchyard_runner::{Console, Execution, STACK};
 use switchyard_shared::run::Next;
-use switchyard_stack::{Address, Client, Engine, Execution};
 
 use crate::staging::{self, play};
 
@@ -33,19 +33,10 @@ fn tasks() -> Vec<(String, Value)> {
     definition["States"].as_object().unwrap().clone().into_iter().filter(|(_, it)| it["Type"] == "Task").collect()
 }
 
-async fn execute(client: &Client, machine: &str, input: &str) -> Result<Execution> {
-    let request = json!({"stateMachineArn": client.arn("states", &format!("stateMachine:{machine}")), "input": input});
-    let started = client.states("StartExecution", request).await?;
-    let ended = async {
-        loop {
-            let execution = client.execution(started["executionArn"].as_str().unwrap()).await?;
-            if execution.status != "RUNNING" {
-                return Ok(execution);
-            }
-            tokio::time::sleep(Duration::from_millis(100)).await;
-        }
-    };
-    tokio::time::timeout(Duration::from_secs(90), ended).await?
+async fn execute(console: &Console, machine: &str, input: &str) -> Result<Execution> {
+    let request = json!({"stateMachineArn": console.machine_arn().replace(STACK, machine), "input": input});
+    let started = console.states("StartExecution", request).await?;
+    tokio::time::timeout(Duration::from_secs(90), console.wait_for(started["executionArn"].as_str().unwrap())).await?
 }
 
 /// `Next` is read from its own complaint about an unknown variant, so a new one cannot be left out of this test.
@@ -78,7 +69,8 @@ fn every_state_outlasts_ten_minutes_of_throttling_or_waking() {
 async fn retries_are_counted_and_a_crash_is_told_in_plain_words() -> Result<()> {
     let engine = Engine::start(Address::reserve()?, &[]).await?;
     let client = engine.client("us-west-2");
-    client.create_function("any", &[("any.py", FUNCTION)], json!({})).await?;
+    let console = Console::Ministack(client.clone());
+    client.create_function("any", &[("any.py", FUNCTION)], json!({}), Duration::from_secs(60)).await?;
     let definition =
         tasks().iter().fold(DEFINITION.replace("${Invoke}", "arn:aws:states:::lambda:invoke"), |text, task| {
             text.replace(&format!("${{{}}}", task.0), &client.arn("lambda", "function:any"))
@@ -87,20 +79,20 @@ async fn retries_are_counted_and_a_crash_is_told_in_plain_words() -> Result<()> 
     // The engine has one name for all of a Python function's errors, so here that name plays the throttle.
     let throttled = definition.replace(PASSING[0], "Runtime.HandlerError");
     for (name, definition) in [("any", definition), ("throttled", throttled)] {
-        client.states("CreateStateMachine", json!({"name": name, "definition": definition, "roleArn": role})).await?;
+        console.states("CreateStateMachine", json!({"name": name, "definition": definition, "roleArn": role})).await?;
     }
 
-    let passed = execute(&client, "throttled", "{}").await?;
+    let passed = execute(&console, "throttled", "{}").await?;
     assert_eq!(serde_json::from_str::<Value>(&passed.output.unwrap())?["retries"], 2);
 
-    let crashed = execute(&client, "any", "{}").await?;
+    let crashed = execute(&console, "any", "{}").await?;
     let cause = crashed.cause.unwrap();
     assert_eq!(crashed.error.as_deref(), Some("AwsError"));
     assert!(cause.starts_with(r#"A function failed: dynamodb:PutItem: AccessDenied "run". Start"#), "{cause}");
 
     // Lambda's own errors are not JSON.
     client.delete_function("any").await?;
-    let cause = execute(&client, "any", "{}").await?.cause.unwrap();
+    let cause = execute(&console, "any", "{}").await?.cause.unwrap();
     assert!(cause.starts_with("A function failed: Lambda.ResourceNotFoundException: Function not found"), "{cause}");
     Ok(())
 }
@@ -117,8 +109,8 @@ steps: [mark]
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn every_function_is_called_daily_and_does_nothing_for_it() -> Result<()> {
-    let rehearsal = staging::start(SCENARIO).await?;
-    let (client, simulator) = (rehearsal.world().client("us-west-2"), rehearsal.world().simulator()?);
+    let rehearsal = staging::on_ministack(SCENARIO).await?;
+    let (client, simulator) = (rehearsal.world().ministack()?.client("us-west-2"), rehearsal.world().simulator()?);
     let (calls, mut scheduled) = (simulator.calls().len(), BTreeSet::new());
     let rules = client.json("events", "AWSEvents.ListRules", json!({})).await?;
     for rule in rules["Rules"].as_array().unwrap() {
@@ -137,23 +129,24 @@ async fn every_function_is_called_daily_and_does_nothing_for_it() -> Result<()> 
     Ok(())
 }
 
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn a_field_given_twice_is_refused_and_no_run_depends_on_finding_out() -> Result<()> {
-    let mut rehearsal = staging::start(SCENARIO).await?;
-    let client = rehearsal.world().client("us-west-2");
-    for twice in [r#""dryRun": true, "dryRun": false"#, r#""action": "drill""#] {
-        let input = format!(r#"{{"plan": "shop", {twice}, "action": "activate", "to": "us-west-2"}}"#);
-        let refused = execute(&client, STACK, &input).await?;
-        assert_eq!(refused.error.as_deref(), Some("InvalidInput"), "{refused:?}");
-    }
-    let asked = json!({"caller": "*open-run", "action": "states:DescribeExecution", "count": 0});
-    let steps = json!([
-        {"expect": {"writes": 0}},
-        {"fault": {"caller": "*open-run", "action": "states:DescribeExecution", "effect": "hang"}},
-        {"run": {"plan": "shop", "action": "activate", "to": "us-west-2"}},
-        "mark",
-        {"run": "activate shop --to us-west-2 --dry-run"},
-        {"expect": {"calls": [asked]}},
-    ]);
-    play(&mut rehearsal, steps).await
+#[test]
+fn a_field_given_twice_is_refused_and_no_run_depends_on_finding_out() -> Result<()> {
+    staging::in_process(SCENARIO, async |mut rehearsal| {
+        let console = rehearsal.world().console("us-west-2");
+        for twice in [r#""dryRun": true, "dryRun": false"#, r#""action": "drill""#] {
+            let input = format!(r#"{{"plan": "shop", {twice}, "action": "activate", "to": "us-west-2"}}"#);
+            let refused = execute(&console, STACK, &input).await?;
+            assert_eq!(refused.error.as_deref(), Some("InvalidInput"), "{refused:?}");
+        }
+        let asked = json!({"caller": "*open-run", "action": "states:DescribeExecution", "count": 0});
+        let steps = json!([
+            {"expect": {"writes": 0}},
+            {"fault": {"caller": "*open-run", "action": "states:DescribeExecution", "effect": "hang"}},
+            {"run": {"plan": "shop", "action": "activate", "to": "us-west-2"}},
+            "mark",
+            {"run": "activate shop --to us-west-2 --dry-run"},
+            {"expect": {"calls": [asked]}},
+        ]);
+        play(&mut rehearsal, steps).await
+    })
 }

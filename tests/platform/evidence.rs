@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
-use switchyard::local::{Rehearsal, STACK};
+use switchyard_runner::{Rehearsal, STACK};
 
 use crate::staging::{self, play};
 
@@ -34,53 +34,55 @@ fn said(rehearsal: &Rehearsal) -> Result<Value> {
     Ok(rehearsal.outcome().context("nothing has run")?.json.clone())
 }
 
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn a_report_covers_the_incident_and_names_its_people_and_plans() -> Result<()> {
-    let mut rehearsal = staging::start(INCIDENT).await?;
-    let first = said(&rehearsal)?[1]["run"].as_str().context("no run")?.to_owned();
-    let look_up =
-        format!("aws cloudtrail lookup-events --region us-west-2 *StartExecution*:execution:switchyard:{first}");
-    let text = [
-        "since its trigger fired at*within the objective of 15m",
-        "Run 1 of 2: failed (Declined)*Declined by*Ana <b>, as stated by the caller*Run 2 of 2: succeeded",
-        "Started by*arn:aws:*, as stated by the caller*Approved by*arn:aws:*lookup-events*cli-approve-",
-        "description: Old <words>*description: New words",
-        &look_up,
-    ];
-    let steps = json!([
-        {"run": format!("report {first}")}, {"expect": {"says": text}},
-        {"run": format!("report {first} --html")},
-        {"expect": {"says": ["Run 1 of 2", "Ana &lt;b&gt;", "Old &lt;words&gt;"], "omits": ["<b>", "<words>"]}},
-        {"run": "report shop"},
-        {"expect": {"json": {"status": "succeeded", "answers": 1, "earlier": [{"run": first}], "plans": 2}}},
-    ]);
-    play(&mut rehearsal, steps).await?;
-    let report = said(&rehearsal)?;
-    let time = |value: &Value| serde_json::from_value::<chrono::DateTime<chrono::Utc>>(value.clone());
-    let (fired, began) = (time(&report["triggered"])?, time(&report["earlier"][0]["started"])?);
-    assert!((began - fired).num_seconds() >= 2, "{report}");
-    assert!(report["seconds"].as_i64() >= Some((time(&report["ended"])? - fired).num_seconds()), "{report}");
+#[test]
+fn a_report_covers_the_incident_and_names_its_people_and_plans() -> Result<()> {
+    staging::in_process(INCIDENT, async |mut rehearsal| {
+        let first = said(&rehearsal)?[1]["run"].as_str().context("no run")?.to_owned();
+        let look_up =
+            format!("aws cloudtrail lookup-events --region us-west-2 *StartExecution*:execution:switchyard:{first}");
+        let text = [
+            "since its trigger fired at*within the objective of 15m",
+            "Run 1 of 2: failed (Declined)*Declined by*Ana <b>, as stated by the caller*Run 2 of 2: succeeded",
+            "Started by*arn:aws:*, as stated by the caller*Approved by*arn:aws:*lookup-events*cli-approve-",
+            "description: Old <words>*description: New words",
+            &look_up,
+        ];
+        let steps = json!([
+            {"run": format!("report {first}")}, {"expect": {"says": text}},
+            {"run": format!("report {first} --html")},
+            {"expect": {"says": ["Run 1 of 2", "Ana &lt;b&gt;", "Old &lt;words&gt;"], "omits": ["<b>", "<words>"]}},
+            {"run": "report shop"},
+            {"expect": {"json": {"status": "succeeded", "answers": 1, "earlier": [{"run": first}], "plans": 2}}},
+        ]);
+        play(&mut rehearsal, steps).await?;
+        let report = said(&rehearsal)?;
+        let time = |value: &Value| serde_json::from_value::<chrono::DateTime<chrono::Utc>>(value.clone());
+        let (fired, began) = (time(&report["triggered"])?, time(&report["earlier"][0]["started"])?);
+        assert!((began - fired).num_seconds() >= 2, "{report}");
+        assert!(report["seconds"].as_i64() >= Some((time(&report["ended"])? - fired).num_seconds()), "{report}");
 
-    // Thirty damaged runs from long ago: more than a first page holds.
-    let old = (1..=30)
-        .map(|day| json!({"item": {"kind": "run", "key": format!("2020-01-{day:02}T00:00:00.000Z#old"), "body": "?"}}));
-    play(&mut rehearsal, old.collect()).await?;
-    let one_page = json!([{"caller": STACK, "action": "dynamodb:Query", "count": 1}, {"params": {"Limit": 1}}]);
-    let steps = json!([
-        "mark", {"run": "runs --limit 1"}, {"expect": {"json": 1, "calls": one_page}},
-        {"run": "runs --since 2020-01-31"}, {"expect": {"json": 2, "omits": "warning"}},
-        {"run": "runs"}, {"expect": {"json": 2, "says": "warning: left out: cannot read the run record 2020-01-01"}},
-        {"run": "runs --since 2999-01-01T00:00:00Z"}, {"expect": {"says": "No runs in us-west-2 since 2999"}},
-        {"run": "runs --since yesterday"}, {"expect": {"exit": 2, "says": "like 90d"}},
-        {"run": "runs --since 27-01-31"}, {"expect": {"exit": 2, "says": "like 90d"}},
-        {"run": "runs --since 3M"}, {"expect": {"exit": 2, "says": "minutes or months"}},
-    ]);
-    play(&mut rehearsal, steps).await
+        // Thirty damaged runs from long ago: more than a first page holds.
+        let old = (1..=30).map(
+            |day| json!({"item": {"kind": "run", "key": format!("2020-01-{day:02}T00:00:00.000Z#old"), "body": "?"}}),
+        );
+        play(&mut rehearsal, old.collect()).await?;
+        let one_page = json!([{"caller": STACK, "action": "dynamodb:Query", "count": 1}, {"params": {"Limit": 1}}]);
+        let steps = json!([
+            "mark", {"run": "runs --limit 1"}, {"expect": {"json": 1, "calls": one_page}},
+            {"run": "runs --since 2020-01-31"}, {"expect": {"json": 2, "omits": "warning"}},
+            {"run": "runs"}, {"expect": {"json": 2, "says": "warning: left out: cannot read the run record 2020-01-01"}},
+            {"run": "runs --since 2999-01-01T00:00:00Z"}, {"expect": {"says": "No runs in us-west-2 since 2999"}},
+            {"run": "runs --since yesterday"}, {"expect": {"exit": 2, "says": "like 90d"}},
+            {"run": "runs --since 27-01-31"}, {"expect": {"exit": 2, "says": "like 90d"}},
+            {"run": "runs --since 3M"}, {"expect": {"exit": 2, "says": "minutes or months"}},
+        ]);
+        play(&mut rehearsal, steps).await
+    })
 }
 
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn a_run_needs_neither_sts_nor_its_evidence() -> Result<()> {
-    staging::start(
+#[test]
+fn a_run_needs_neither_sts_nor_its_evidence() -> Result<()> {
+    staging::in_process(
         r#"
 plan: {activate: [{name: move, lambda: {}}]}
 steps:
@@ -90,7 +92,6 @@ steps:
   - run: report shop
   - expect: {json: {status: succeeded, caller: null, plans: [{text: null}]}}
 "#,
+        async |_| Ok(()),
     )
-    .await
-    .map(drop)
 }

@@ -8,5 +8,6 @@ mod plans;
 mod prompts;
 mod released;
 mod schedule;
+mod seed;
 #[path = "../staging/mod.rs"]
 mod staging;

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use switchyard::local::Rehearsal;
+use switchyard_runner::Rehearsal;
 use wildmatch::WildMatch;
 
 use crate::staging::{self, play};
@@ -37,7 +37,7 @@ sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 "#;
 
 async fn asks(rehearsal: &Rehearsal, line: &str, pattern: &str) -> Result<()> {
-    let mut command = rehearsal.world().command("python3", "us-west-2")?;
+    let mut command = rehearsal.world().ministack()?.command("python3", "us-west-2")?;
     let output =
         command.args(["-c", TERMINAL, env!("CARGO_BIN_EXE_switchyard")]).args(line.split(' ')).output().await?;
     let shown = String::from_utf8_lossy(&output.stdout);
@@ -47,7 +47,7 @@ async fn asks(rehearsal: &Rehearsal, line: &str, pattern: &str) -> Result<()> {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn a_prompt_says_what_is_short_and_what_each_option_will_do() -> Result<()> {
-    let mut rehearsal = staging::start(SCENARIO).await?;
+    let mut rehearsal = staging::on_ministack(SCENARIO).await?;
     asks(&rehearsal, "approve shop", "*scale-up*1 short (checkout 15 of 24)*Run `approve shop*").await?;
     play(&mut rehearsal, json!([{"run": "decline shop"}, "join", {"expect": {"error": "Declined"}}, "mark"])).await?;
 

@@ -1,9 +1,9 @@
 //! A table that release 0.1.0 filled, on this version's stack.
 
 use anyhow::Result;
-use chrono::{NaiveDateTime, TimeDelta, Utc};
+use chrono::{NaiveDateTime, TimeDelta};
 use serde_json::{Value, json};
-use switchyard::local::STACK;
+use switchyard_shared::clock;
 
 use crate::staging::{self, play};
 
@@ -33,7 +33,7 @@ steps: [mark]
 
 /// Moves every time in `text` so that the scan was two minutes ago. The fleet is only an hour old, and samples age.
 fn made_recent(text: &str) -> Result<String> {
-    let by = Utc::now().naive_utc() - TimeDelta::minutes(2) - SCANNED.parse::<NaiveDateTime>()?;
+    let by = clock::now().naive_utc() - TimeDelta::minutes(2) - SCANNED.parse::<NaiveDateTime>()?;
     let mut moved = text.to_owned();
     for start in 0..text.len() {
         let place = start..start + SCANNED.len();
@@ -46,28 +46,29 @@ fn made_recent(text: &str) -> Result<String> {
     Ok(moved)
 }
 
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn the_unfinished_runs_of_0_1_0_resume_and_their_holds_are_released() -> Result<()> {
-    let mut rehearsal = staging::start(SCENARIO).await?;
-    for line in made_recent(TABLE)?.lines() {
-        let input = json!({"TableName": STACK, "Item": serde_json::from_str::<Value>(line)?});
-        rehearsal.world().client("us-west-2").json("dynamodb", "DynamoDB_20120810.PutItem", input).await?;
-    }
-    let first_run = json!([{"ExecutionId": "*:cli-activate-20270102-060136-8ecd"}]);
-    let steps = json!([
-        {"run": "status"},
-        {"expect": {"says": ["raised  checkout*from 2/3/4", "raised  web*by drill", "shifted  edge"]}},
-        {"run": "resume shop"},
-        {"expect": {"hooks": {"promote": 0, "move-traffic": first_run}, "fleet": {"search": {"healthy": 8}}}},
-        {"run": "resume zone"},
-        {"expect": {"fleet": {"cart": {"desired": 9, "serving": 6}, "edge": {"shifts": 1}}}},
+#[test]
+fn the_unfinished_runs_of_0_1_0_resume_and_their_holds_are_released() -> Result<()> {
+    staging::in_process(SCENARIO, async |mut rehearsal| {
+        for line in made_recent(TABLE)?.lines() {
+            let input = json!({"Item": serde_json::from_str::<Value>(line)?});
+            rehearsal.world().console("us-west-2").table("PutItem", input).await?;
+        }
+        let first_run = json!([{"ExecutionId": "*:cli-activate-20270102-060136-8ecd"}]);
+        let steps = json!([
+            {"run": "status"},
+            {"expect": {"says": ["raised  checkout*from 2/3/4", "raised  web*by drill", "shifted  edge"]}},
+            {"run": "resume shop"},
+            {"expect": {"hooks": {"promote": 0, "move-traffic": first_run}, "fleet": {"search": {"healthy": 8}}}},
+            {"run": "resume zone"},
+            {"expect": {"fleet": {"cart": {"desired": 9, "serving": 6}, "edge": {"shifts": 1}}}},
 
-        {"run": "restore shop"}, {"expect": {"error": "RestoreRefused"}},
-        {"start": "restore shop --force"}, {"start": "restore site"}, {"start": "unshift zone"}, "join", "join", "join",
-        {"expect": {"fleet": {
-            "checkout": "2/3/4", "search": "-/2/-", "web": "1/3/6", "cart": "-/6/-", "edge": {"shifts": 0},
-        }}},
-        {"run": "status"}, {"expect": {"omits": ["raised  ", "shifted  "]}},
-    ]);
-    play(&mut rehearsal, steps).await
+            {"run": "restore shop"}, {"expect": {"error": "RestoreRefused"}},
+            {"start": "restore shop --force"}, {"start": "restore site"}, {"start": "unshift zone"}, "join", "join", "join",
+            {"expect": {"fleet": {
+                "checkout": "2/3/4", "search": "-/2/-", "web": "1/3/6", "cart": "-/6/-", "edge": {"shifts": 0},
+            }}},
+            {"run": "status"}, {"expect": {"omits": ["raised  ", "shifted  "]}},
+        ]);
+        play(&mut rehearsal, steps).await
+    })
 }

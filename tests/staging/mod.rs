@@ -1,18 +1,37 @@
 //! For tests that drive a rehearsal step by step.
 
-use std::env;
-use std::path::PathBuf;
+#![allow(dead_code, reason = "each test program uses a part")]
+
+use std::{env, path::PathBuf};
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use switchyard::local::{Audience, Build, Rehearsal, Scenario};
+use switchyard_runner::{Audience, Build, Platform, Rehearsal, Scenario};
 
-/// Starts a scenario's world, and plays its own steps.
-pub async fn start(text: &str) -> Result<Rehearsal> {
+pub const IN_PROCESS: Platform = Platform::InProcess(switchyard::embedded);
+
+pub fn ministack() -> Platform {
     let functions = env::var_os("SWITCHYARD_FUNCTIONS").map(PathBuf::from);
-    let build = Build { binary: env!("CARGO_BIN_EXE_switchyard").into(), functions };
+    Platform::Ministack(Build { binary: env!("CARGO_BIN_EXE_switchyard").into(), functions })
+}
+
+pub fn seed() -> u64 {
+    env::var("SEED").map_or(1, |seed| seed.parse().expect("SEED is a whole number"))
+}
+
+/// Plays a scenario's own steps in this process, and then hands the rehearsal to `test`.
+pub fn in_process(text: &str, test: impl AsyncFnOnce(Rehearsal) -> Result<()> + Send) -> Result<()> {
+    IN_PROCESS.run(seed(), async || test(start(&IN_PROCESS, text).await?).await)
+}
+
+/// Plays a scenario's own steps on ministack, for a test that needs real processes or the deployed template.
+pub async fn on_ministack(text: &str) -> Result<Rehearsal> {
+    start(&ministack(), text).await
+}
+
+async fn start(platform: &Platform, text: &str) -> Result<Rehearsal> {
     let scenario = scenario(text)?;
-    let mut rehearsal = Rehearsal::start(&build, &scenario, Audience::Absent).await?;
+    let mut rehearsal = Rehearsal::start(platform, &scenario, Audience::Absent).await?;
     rehearsal.play(&scenario.steps).await?;
     Ok(rehearsal)
 }

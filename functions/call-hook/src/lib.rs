@@ -2,10 +2,10 @@
 
 use std::{cell::Cell, future::pending, time::Duration};
 
-use chrono::Utc;
 use serde_json::{Value, json};
 use switchyard_shared::{
     aws::{Aws, Clients},
+    clock,
     error::{Error, ErrorName, Result, one_line},
     ids::Span,
     rules::hook::{Verdict, verdict},
@@ -28,16 +28,16 @@ pub async fn handle(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
             let Work::Hook(hook) = run.steps[index].work.clone() else { return Ok(()) };
             let (table, key) = (&context.observer.table, format!("{}#{}", run.origin.text(), run.steps[index].name));
             if let Some(finished) = table.get::<FinishedHook>(&key).await? {
-                run.steps[index].finish(finished.note, Utc::now());
+                run.steps[index].finish(finished.note, clock::now());
                 return Ok(());
             }
-            let left = run.steps[index].time_left(Utc::now());
+            let left = run.steps[index].time_left(clock::now());
             let reply = match left {
                 Span(0) => None,
                 _ => Some(call(context, run, index, &hook, left.min(LONGEST_CALL)).await),
             };
 
-            let (step, now) = (&mut run.steps[index], Utc::now());
+            let (step, now) = (&mut run.steps[index], clock::now());
             step.polls += 1;
             step.calls += u32::from(matches!(reply, Some(Reply::Returned(_) | Reply::Raised(_) | Reply::Lost(_))));
             let (name, attempt, over) = (hook.function.name(), step.calls, step.time_left(now) == Span(0));
@@ -110,6 +110,7 @@ async fn call(context: &StepContext<'_>, run: &Run, index: usize, hook: &HookCal
         context.check_lock().await.inspect(|()| sent.set(true))
     };
     let reply = tokio::select! {
+        biased;
         reply = clients.invoke_checked(function, &request, Duration::from_secs(patience.0.into()), &check_lock) => reply,
         lost = outlive(&clients, function) => Err(lost),
     };

@@ -1,6 +1,6 @@
 //! What the checks of several plans share. Each thing is read once, when a check first asks for it.
 
-use std::{collections::HashMap, rc::Rc, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, rc::Rc, sync::Arc, time::Duration};
 
 use futures::{future::join_all, join};
 use itertools::Itertools;
@@ -21,13 +21,13 @@ pub struct Facts<'a> {
     pub observer: Observer<'a>,
     deadline: Instant,
     /// The accounts whose roles cannot be assumed. Nothing in them is tried again.
-    pub closed: HashMap<AccountId, Error>,
+    pub closed: BTreeMap<AccountId, Error>,
     /// The Regions that did not answer. Nothing in them is tried again.
-    silent: HashMap<Region, Error>,
+    silent: BTreeMap<Region, Error>,
     /// By name, the other Region's copy of each plan.
-    pub copies: HashMap<String, Result<Option<Plan>>>,
-    resources: HashMap<Arn, Result<(Resource, Capacity)>>,
-    sources: HashMap<Arn, Result<Resource>>,
+    pub copies: BTreeMap<String, Result<Option<Plan>>>,
+    resources: BTreeMap<Arn, Result<(Resource, Capacity)>>,
+    sources: BTreeMap<Arn, Result<Resource>>,
     /// By resource, and by whether a run waits for its targets.
     outlooks: Once<(Arn, bool), Rc<Outlook>>,
     /// By account and cluster.
@@ -44,7 +44,7 @@ impl<'a> Facts<'a> {
 
         let accounts = plans.iter().flat_map(|plan| plan.arns()).map(Arn::account).unique();
         let closed = accounts.map(async |it| Some((it.clone(), observer.fleet.clients_of(it, here).await.err()?)));
-        let closed: HashMap<_, _> = join_all(closed).await.into_iter().flatten().collect();
+        let closed: BTreeMap<_, _> = join_all(closed).await.into_iter().flatten().collect();
         let is_open = |arn: &Arn| !closed.contains_key(arn.account()) && arn.kind() != Kind::LoadBalancer;
 
         let arns = named.iter().map(|placed| placed.arn.clone()).filter(is_open).collect_vec();
@@ -84,7 +84,7 @@ impl<'a> Facts<'a> {
         self.pick(&self.sources, arn)
     }
 
-    fn pick<'m, T>(&self, read: &'m HashMap<Arn, Result<T>>, arn: &Arn) -> Result<&'m T> {
+    fn pick<'m, T>(&self, read: &'m BTreeMap<Arn, Result<T>>, arn: &Arn) -> Result<&'m T> {
         self.may_read(arn)?;
         read.get(arn).ok_or_else(|| Error::transient("the plan does not name it"))?.as_ref().map_err(Clone::clone)
     }
@@ -104,10 +104,10 @@ impl<'a> Facts<'a> {
 }
 
 /// The other Region's copy of each plan. Asking for it also shows, in one wait, which Regions are silent.
-async fn copies(aws: &Aws, plans: &[&Plan]) -> (HashMap<String, Result<Option<Plan>>>, HashMap<Region, Error>) {
+async fn copies(aws: &Aws, plans: &[&Plan]) -> (BTreeMap<String, Result<Option<Plan>>>, BTreeMap<Region, Error>) {
     let paired = plans.iter().filter_map(|plan| Some((&plan.name, plan.other_region(&aws.deployment.region)?)));
     let reads = paired.map(async |(name, other)| (name, other, aws.table_in(other).get::<AppliedPlan>(name).await));
-    let (mut copies, mut silent) = (HashMap::new(), HashMap::new());
+    let (mut copies, mut silent) = (BTreeMap::new(), BTreeMap::new());
     for (name, other, copy) in join_all(reads).await {
         let unanswered = copy.as_ref().err().filter(|error| error.transient && error.code.is_none());
         silent.extend(unanswered.map(|error| (other.clone(), error.clone().during(format!("{other} is silent")))));

@@ -16,6 +16,7 @@ use serde_json::{Map, Value};
 use switchyard_shared::{
     aws::Aws,
     error::{ErrorName, Result, one_line},
+    group::Group,
     ids::Kind,
     observer::Observer,
     plan::{MANAGED_RESOURCES, Plan},
@@ -98,7 +99,7 @@ fn parse(plan: Map<String, Value>) -> Result<Plan, String> {
 }
 
 async fn check_file(aws: &Aws, plan: &Plan) -> Result<Report> {
-    let (here, managed) = (&aws.deployment.region, std::env::var(MANAGED_RESOURCES).unwrap_or_default());
+    let (here, managed) = (&aws.deployment.region, aws.variable(MANAGED_RESOURCES));
     let facts = Facts::read(aws, &[plan]).await;
     let zonal = plan.zonal_in(here);
     let accounts = zonal.iter().flat_map(|placed| [placed.arn.account(), &aws.deployment.account]).unique();
@@ -139,9 +140,9 @@ async fn check(aws: &Aws, only: Option<&str>, scheduled: bool) -> Result<Reply> 
 }
 
 async fn review(aws: &Aws, plans: &[&Plan]) -> Vec<Reviewed> {
-    let managed = std::env::var(MANAGED_RESOURCES).unwrap_or_default();
+    let managed = aws.variable(MANAGED_RESOURCES);
     // Plans that use the same roles see the same fleet, so they share their reads.
-    let alike = plans.iter().copied().into_group_map_by(|plan| &plan.accounts);
+    let alike = plans.iter().copied().grouped_by(|plan| &plan.accounts);
     let reviews = alike.values().map(async |plans| {
         let facts = Facts::read(aws, plans).await;
         join_all(plans.iter().map(|plan| Review::new(plan, &aws.deployment, &facts).all(&managed))).await

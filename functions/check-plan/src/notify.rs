@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use chrono::Utc;
 use itertools::Itertools;
 use switchyard_shared::{
     aws::Aws,
+    clock,
     error::{self, Result},
     ids::{Deployment, Span, Time, stamp},
     input::Action,
@@ -13,8 +13,10 @@ use switchyard_shared::{
     table::Failing,
 };
 
-use crate::judge::FLOOR;
-use crate::report::{Finding, Level, Reviewed};
+use crate::{
+    judge::FLOOR,
+    report::{Finding, Level, Reviewed},
+};
 
 /// A record that the schedule has not renewed for this long is of a plan that was removed meanwhile.
 const MEMORY: Span = Span::hours(3);
@@ -34,7 +36,7 @@ pub async fn follow_up(aws: &Aws, review: &Reviewed, scheduled: bool) {
 }
 
 pub async fn expiry(aws: &Aws, review: &Reviewed) {
-    if let Some((notice, topic)) = expiring(&aws.deployment, review, Utc::now())
+    if let Some((notice, topic)) = expiring(&aws.deployment, review, clock::now())
         && let Err(error) = notice.send_once(aws, &topic).await
     {
         tracing::error!(plan = review.plan, %error, "notice of expiry not settled");
@@ -43,7 +45,7 @@ pub async fn expiry(aws: &Aws, review: &Reviewed) {
 
 /// Keeps the record of the failures that have had a notice. Only the schedule adds one; any check removes one that passes.
 async fn failures(aws: &Aws, review: &Reviewed, scheduled: bool) -> Result<()> {
-    let (table, now) = (aws.table(), Utc::now());
+    let (table, now) = (aws.table(), clock::now());
     // Without the record, a second notice is better than none.
     let told = table.get::<Failing>(&review.plan).await.inspect_err(|error| tracing::warn!(%error, "record not read"));
     let told = told.ok().flatten().filter(|told| now < told.seen + MEMORY);

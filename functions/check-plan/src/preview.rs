@@ -1,11 +1,12 @@
 //! A dry run: each step is judged by the rules of a real run, and its writes are logged instead of sent.
 
-use std::{cell::RefCell, collections::HashMap, time::Duration};
+use std::{cell::RefCell, collections::BTreeMap, time::Duration};
 
-use chrono::{TimeDelta, Utc};
+use chrono::TimeDelta;
 use itertools::Itertools;
 use switchyard_shared::{
     aws::Aws,
+    clock,
     error::{Error, ErrorName, Result, first},
     fleet::{Capacity, Resource, Write},
     ids::{Span, ZoneId, stamp},
@@ -30,8 +31,8 @@ const FITTING: Duration = Duration::from_secs(120);
 /// What the earlier steps would have done, by the resource's identity.
 #[derive(Default)]
 struct DryRunState {
-    capacities: HashMap<String, Capacity>,
-    journal: HashMap<String, Entry>,
+    capacities: BTreeMap<String, Capacity>,
+    journal: BTreeMap<String, Entry>,
     growths: Vec<Growth>,
 }
 
@@ -43,14 +44,14 @@ pub async fn dry_run(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
         table.save_run(&run, Some(&revision)).await?;
     }
     tracing::info!(run = invocation.run.id, next = ?run.next(), "dry run");
-    Ok(run.envelope(Utc::now()))
+    Ok(run.envelope(clock::now()))
 }
 
 /// Goes through every step, past failures too, so that one dry run shows all that is wrong.
 async fn preview(observer: &Observer<'_>, run: &mut Run) {
     let mut state = DryRunState::default();
     while let Some(index) = run.steps.iter().position(|step| step.ended.is_none()) {
-        run.steps[index].begin(Utc::now());
+        run.steps[index].begin(clock::now());
         let result = step(observer, run, index, &mut state).await;
         let step = &mut run.steps[index];
         // A dry run polls once, so a transient error is final.
@@ -58,14 +59,14 @@ async fn preview(observer: &Observer<'_>, run: &mut Run) {
             row.error.into_iter().for_each(|error| row.record_error(error.because(row.reason.clone())));
         }
         match result {
-            Ok(note) => step.finish(note, Utc::now()),
-            Err(error) => step.fail(error, Utc::now()),
+            Ok(note) => step.finish(note, clock::now()),
+            Err(error) => step.fail(error, clock::now()),
         }
         if step.work == Work::Guard && step.failure.is_some() {
             break;
         }
     }
-    run.conclude(Utc::now());
+    run.conclude(clock::now());
 }
 
 async fn step(observer: &Observer<'_>, run: &mut Run, index: usize, state: &mut DryRunState) -> Result<String> {
@@ -76,7 +77,7 @@ async fn step(observer: &Observer<'_>, run: &mut Run, index: usize, state: &mut 
             return Ok(format!("would call {} for up to {timeout}", hook.function));
         }
         Work::Approval(_) => return Ok(format!("would wait up to {timeout} for approval")),
-        Work::Switch(work) => return work.switch.dry_run(observer, run, index).await,
+        Work::Switch(work) => return switchyard_shared::switch::dry_run(&work.switch, observer, run, index).await,
         Work::Refresh => return Ok("would read the other Region afresh; this dry run uses the last copy".into()),
         Work::Scale(_) => {
             scale(observer, run, index, state).await?;
@@ -109,7 +110,7 @@ async fn scale(observer: &Observer<'_>, run: &mut Run, index: usize, state: &mut
     each(run.steps[index].pending(), async |row| {
         let (outlook, key) = (observer.outlook(row, seen[&row.arn].clone()?).await, row.arn.identity());
         let entry = journal.of(Some(&row.arn))?;
-        outlook.judge(row, Utc::now())?;
+        outlook.judge(row, clock::now())?;
         let (resource, today, obstacle) = (&outlook.resource, outlook.capacity.clone()?, outlook.obstacle(row)?);
         let before = state.borrow().capacities.get(&key).copied().unwrap_or(today);
         let stored =
@@ -119,9 +120,9 @@ async fn scale(observer: &Observer<'_>, run: &mut Run, index: usize, state: &mut
         let Raise { level, writes } = raise(row, resource, before, obstacle);
         state.growths.push(Growth::of(row, &outlook, level));
         state.capacities.insert(key.clone(), before.after(&writes));
-        let hold = Hold::new(input, id, index, row, level, Utc::now());
+        let hold = Hold::new(input, id, index, row, level, clock::now());
         if let Some(entry) = Entry::with_hold(stored.as_ref(), &row.arn, hold, before, &writes) {
-            row.changes.extend(suspends.then(|| Change::schedule(row.arn.kind(), true, Utc::now())));
+            row.changes.extend(suspends.then(|| Change::schedule(row.arn.kind(), true, clock::now())));
             state.journal.insert(key, Entry { suspended: entry.suspended || suspends, ..entry });
         }
         Ok(())
@@ -155,7 +156,7 @@ async fn fit(observer: &Observer<'_>, rows: &mut [ResourceStatus], growths: &[Gr
 }
 
 fn raise(row: &mut ResourceStatus, resource: &Resource, before: Capacity, obstacle: Option<String>) -> Raise {
-    let now = Utc::now();
+    let now = clock::now();
     let raise = Raise::of(row, before);
     row.log(before, &raise.writes, now);
     // A real run reads the count again after it has written a higher minimum, which ECS follows in its own time.
@@ -199,7 +200,7 @@ async fn start_shift(
     mark: &str,
 ) -> Result<()> {
     let managed = observer.managed(&row.arn).await?.ok_or_else(shift::not_opted_in)?;
-    let now = Utc::now();
+    let now = clock::now();
     let (would, ours, expires) = match managed.next_move(zone, mark, now + lasts - TimeDelta::seconds(1))? {
         Move::Rely(other) => (format!("would rely on {}", other.describe(mark)), other.is_ours(mark), other.expires),
         Move::Start | Move::Extend(_) => {
@@ -216,7 +217,7 @@ async fn end_shift(observer: &Observer<'_>, row: &mut ResourceStatus, mark: &str
     let managed = observer.shifts_on(&row.arn).await?;
     row.set(State::Skipped, "not shifted");
     if let Some(ours) = managed.ours(mark) {
-        row.log_once(Change::shift(Some(ours), None, Utc::now()));
+        row.log_once(Change::shift(Some(ours), None, clock::now()));
         row.set(State::Ready, format!("would cancel {}", ours.describe(mark)));
     }
     managed.anothers(mark).map_or(Ok(()), |other| Err(shift::still_shifted(other, mark)))
@@ -231,7 +232,7 @@ async fn release(observer: &Observer<'_>, run: &mut Run, index: usize, state: &D
         Observer::live(observer.fleet.aws(), plan).await.unwrap_or_else(|error| Live::unasked(error.cause))
     };
     let stored = observer.holds(run, index, live).await?.into_iter().map(|(key, entry)| (key, entry.value));
-    let mut entries: HashMap<_, _> = stored.collect();
+    let mut entries: BTreeMap<_, _> = stored.collect();
     for (key, entry) in state.journal.iter().sorted_by_key(|(key, _)| *key) {
         let Some(hold) = entry.holds.iter().find(|hold| hold.is_released_by(run)) else { continue };
         if entries.insert(key.clone(), entry.clone()).is_none() {
@@ -277,12 +278,12 @@ async fn release(observer: &Observer<'_>, run: &mut Run, index: usize, state: &D
 /// Every round of a release, as if each poll showed the writes before it.
 fn lower(run: &Run, row: &mut ResourceStatus, mut entry: Entry, mut capacity: Capacity, is_suspended: bool) {
     loop {
-        let (remaining, step) = entry.released_by(run, capacity, Utc::now());
+        let (remaining, step) = entry.released_by(run, capacity, clock::now());
         entry.note(capacity, &step.writes);
-        row.log(capacity, &step.writes, Utc::now());
+        row.log(capacity, &step.writes, clock::now());
         if step.writes.is_empty() {
             let resumes = is_suspended && remaining.resumes_schedule();
-            row.changes.extend(resumes.then(|| Change::schedule(row.arn.kind(), false, Utc::now())));
+            row.changes.extend(resumes.then(|| Change::schedule(row.arn.kind(), false, clock::now())));
             return row.set(State::Ready, format!("would be {}", remaining.verdict(capacity, &step)));
         }
         capacity = capacity.after(&step.writes);

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use switchyard_shared::{ids::Region, run::Status, table::Shifted};
+use switchyard_shared::{group::Group, ids::Region, run::Status, table::Shifted};
 
 /// A finding is under a kilobyte of plain text, so this many stay far below Lambda's 6 MB for a reply.
 const MOST_FINDINGS: usize = 1500;
@@ -72,7 +72,7 @@ impl Report {
             ok: count(Level::Ok),
         };
 
-        let judged = all.iter().counts_by(|finding| (&finding.plan, &finding.check));
+        let judged = all.iter().map(|finding| (&finding.plan, &finding.check)).counted();
         let fold = |alike: &[Finding]| match alike {
             [one] => one.clone(),
             _ => {

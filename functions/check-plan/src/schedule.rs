@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use chrono::Utc;
 use futures::future::join_all;
-use switchyard_shared::{aws::Aws, plan::Plan, rules::lock::Lock};
+use switchyard_shared::{aws::Aws, clock, plan::Plan, rules::lock::Lock};
 
 use crate::{judge::ends_soon, notify, report::Reviewed};
 
@@ -24,6 +23,7 @@ pub async fn between_runs<T>(aws: &Aws, work: impl Future<Output = T>) -> Option
         }
     };
     tokio::select! {
+        biased;
         done = Aws::at_half_rate(Box::pin(work)) => Some(done),
         () = a_run_starts => None,
     }
@@ -47,7 +47,7 @@ pub async fn warn_of_expiry(aws: &Aws, plans: &[&Plan]) {
     join_all(plans.iter().map(async |plan| {
         let shifts =
             aws.table().shifts(&plan.name).await.inspect_err(|error| tracing::error!(%error, "shifts not read"));
-        let expiring = shifts.into_iter().flatten().filter(|shift| ends_soon(shift.expires, Utc::now())).collect();
+        let expiring = shifts.into_iter().flatten().filter(|shift| ends_soon(shift.expires, clock::now())).collect();
         notify::expiry(aws, &Reviewed { plan: plan.name.clone(), findings: Vec::new(), expiring }).await;
     }))
     .await;

@@ -1,10 +1,10 @@
 //! Writes a run's outcome, frees the lock and sends the notice. No Catch covers a stopped execution, so EventBridge
 //! also calls this function when one is stopped or fails.
 
-use chrono::Utc;
 use serde::Deserialize;
 use switchyard_shared::{
     aws::{Aws, briefly},
+    clock,
     error::{ErrorName, Result},
     ids::Time,
     input::Input,
@@ -59,7 +59,7 @@ pub async fn handle(aws: &Aws, request: Request) -> Result<Option<Envelope>> {
 
 async fn finish(aws: &Aws, invocation: &Invocation, crash: Option<String>) -> Result<Envelope> {
     let (stored, revision) = invocation.load(&aws.table()).await?;
-    let (mut run, now) = (stored.clone(), Utc::now());
+    let (mut run, now) = (stored.clone(), clock::now());
     match crash.as_deref().map(Failure::of_crash) {
         // The whole run must see a failed step, or it would take the branch for one that passed.
         _ if invocation.redriven && run.key.branch.is_some() => {
@@ -114,8 +114,8 @@ async fn tidy(aws: &Aws, execution: &Execution) -> Result<()> {
         let Some((stored, revision)) = table.run(&key).await? else { return Ok(()) };
         let mut run = stored.clone();
         match execution.failure() {
-            Some(failure) => run.abandon(failure, Utc::now()),
-            None => run.stop(Utc::now()),
+            Some(failure) => run.abandon(failure, clock::now()),
+            None => run.stop(clock::now()),
         }
         match store(aws, &run, &stored, &revision).await {
             Err(error) if error.is_conflict() && tries.next().is_some() => {}

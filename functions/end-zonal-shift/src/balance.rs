@@ -2,8 +2,8 @@
 
 use std::{cell::RefCell, collections::BTreeMap};
 
-use chrono::Utc;
 use switchyard_shared::{
+    clock,
     error::{ErrorName, Result},
     fleet::{Resource, Shift},
     ids::{Arn, Kind, Span, ZoneId},
@@ -34,7 +34,7 @@ pub async fn poll(context: &StepContext<'_>, run: &mut Run, index: usize) -> Res
     }
     let observer = &context.observer;
     let mut recorded = observer.shift_records().await?.to_vec();
-    recorded.retain(|record| record.plan == run.input.plan && record.expires > Utc::now());
+    recorded.retain(|record| record.plan == run.input.plan && record.expires > clock::now());
     let poll = Poll { observer, mark: run.shift_mark(), recorded, shown: Once::default(), met: RefCell::default() };
     // Check every resource again: one that was balanced earlier may not be now.
     let rows: Vec<_> = run.steps[index].rows.iter_mut().filter(|row| row.is_live()).collect();
@@ -52,16 +52,16 @@ pub async fn poll(context: &StepContext<'_>, run: &mut Run, index: usize) -> Res
     .await;
 
     let waits = run.steps[index].waits();
-    let left = run.steps[index].time_left(Utc::now());
+    let left = run.steps[index].time_left(clock::now());
     for (arn, ours) in &poll.met.take() {
-        if waits && ours.expires < Some(Utc::now() + left + Span(60)) {
+        if waits && ours.expires < Some(clock::now() + left + Span(60)) {
             let lasts = Span(left.0 + MARGIN.0);
             let later = async |record: Option<&Shifted>| {
-                Ok(record.map(|old| Shifted { expires: Utc::now() + lasts, ..old.clone() }))
+                Ok(record.map(|old| Shifted { expires: clock::now() + lasts, ..old.clone() }))
             };
             observer.table.update(&Shifted::key(&run.input.plan, arn), later).await?;
             context.writer(arn).extend_shift(ours, lasts).await?;
-            let change = Change::shift(Some(ours), Some((&ours.away_from, lasts)), Utc::now());
+            let change = Change::shift(Some(ours), Some((&ours.away_from, lasts)), clock::now());
             run.steps[index].pending().take(1).for_each(|row| row.log_once(change.clone()));
         }
     }

@@ -2,9 +2,9 @@
 
 mod balance;
 
-use chrono::Utc;
 use switchyard_shared::{
     aws::Aws,
+    clock,
     error::Result,
     observer::each,
     rules::{shift::still_shifted, unanswered::Sent},
@@ -22,7 +22,7 @@ pub async fn handle(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
                 let (plan, mark) = (run.input.plan.clone(), run.shift_mark());
                 each(run.steps[index].pending(), async |row| cancel(context, &plan, &mark, row).await).await;
             }
-            run.steps[index].end_poll(Utc::now());
+            run.steps[index].end_poll(clock::now());
             Ok(())
         })
         .await
@@ -34,7 +34,7 @@ async fn cancel(context: &StepContext<'_>, plan: &str, mark: &str, row: &mut Res
     let mut managed = observer.shifts_on(&row.arn).await?;
     if let Some(ours) = managed.ours(mark) {
         context.writer(&row.arn).cancel_shift(ours).await?;
-        row.log_once(Change::shift(Some(ours), None, Utc::now()));
+        row.log_once(Change::shift(Some(ours), None, clock::now()));
         managed = observer.shifts_on(&row.arn).await?;
     }
     if let Some(why) = late {
@@ -42,7 +42,7 @@ async fn cancel(context: &StepContext<'_>, plan: &str, mark: &str, row: &mut Res
         return Ok(());
     }
     let record = observer.table.get::<Shifted>(&key).await?;
-    let expected = record.as_ref().is_some_and(|record| record.expires > Utc::now());
+    let expected = record.as_ref().is_some_and(|record| record.expires > clock::now());
     // If the table has a shift that ARC does not show, ARC's answer may be stale. Ask once more.
     let doubtful = expected && row.changes.is_empty() && row.confirmations == 0;
     row.confirmations += 1;

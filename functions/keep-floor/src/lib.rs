@@ -6,14 +6,14 @@ mod holder;
 mod report;
 mod resource;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
-use chrono::Utc;
 use futures::future::join_all;
 use itertools::Itertools;
 use serde_json::Value;
 use switchyard_shared::{
     aws::Aws,
+    clock,
     error::Result,
     observer::Observer,
     plan::Plan,
@@ -34,7 +34,7 @@ pub async fn handle(aws: &Aws, _schedule: Value) -> Result<()> {
     let names = entries.iter().flat_map(|entry| &entry.value.holds).map(|hold| &hold.plan).unique();
     let (found, unread): (Vec<_>, Vec<_>) =
         join_all(names.map(|name| holder::read(aws, name))).await.into_iter().partition_result();
-    let (plans, holders): (Vec<_>, HashMap<_, _>) =
+    let (plans, holders): (Vec<_>, BTreeMap<_, _>) =
         found.into_iter().flatten().map(|(plan, holder)| (plan.clone(), (plan.name, holder))).unzip();
 
     let holds = entries.iter().flat_map(|entry| entry.value.holds.clone()).collect_vec();
@@ -43,15 +43,15 @@ pub async fn handle(aws: &Aws, _schedule: Value) -> Result<()> {
     let kept = join_all(plans.iter().map(|plan| keep(aws, plan, &entries, &holders))).await;
     let forgotten = report::forget_unwatched(aws, &entries, &holders).await;
     let expired = plans.iter().filter(|plan| !is_busy(&plan.name));
-    let expired = expired.filter_map(|plan| prepare::expiry(&plan.name, holds.iter(), Utc::now()));
+    let expired = expired.filter_map(|plan| prepare::expiry(&plan.name, holds.iter(), clock::now()));
     let started = join_all(expired.map(async |(name, input)| aws.start(&name, &input).await.map(drop))).await;
     unread.into_iter().map(Err).chain(kept).chain([forgotten]).chain(started).collect()
 }
 
 /// Each resource is checked once, by the plan that has its highest hold.
-async fn keep(aws: &Aws, plan: &Plan, entries: &[Stored<Entry>], holders: &HashMap<String, Holder>) -> Result<()> {
+async fn keep(aws: &Aws, plan: &Plan, entries: &[Stored<Entry>], holders: &BTreeMap<String, Holder>) -> Result<()> {
     let held = entries.iter().filter_map(|stored| {
-        let floor = Floor::of(&stored.value, holders, Utc::now())?;
+        let floor = Floor::of(&stored.value, holders, clock::now())?;
         (floor.watched.plan == plan.name).then_some(Held { stored, floor })
     });
     let held = held.collect_vec();

@@ -1,12 +1,12 @@
 //! Tells the topic what is new, and stores each finding with its hold, where `status` and `check` read it.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
-use chrono::Utc;
 use futures::{StreamExt, stream};
 use itertools::Itertools;
 use switchyard_shared::{
     aws::Aws,
+    clock,
     error::{Result, first, one_line},
     input::Action,
     observer::AT_ONCE,
@@ -25,7 +25,7 @@ use crate::resource::Held;
 const LISTED: usize = 20;
 
 pub async fn findings(aws: &Aws, plan: &Plan, findings: &[(&Held<'_>, Finding)]) -> Result<()> {
-    let now = Utc::now();
+    let now = clock::now();
     let news = findings.iter().filter_map(|(held, finding)| {
         let (hold, (trouble, details)) = (held.floor.watched, finding.as_ref()?);
         tracing::warn!(plan = plan.name, name = hold.name, ?trouble, details, "a hold was not met");
@@ -42,11 +42,11 @@ pub async fn findings(aws: &Aws, plan: &Plan, findings: &[(&Held<'_>, Finding)])
 }
 
 /// Clears the findings of holds that are no longer compared with the fleet.
-pub async fn forget_unwatched(aws: &Aws, entries: &[Stored<Entry>], holders: &HashMap<String, Holder>) -> Result<()> {
+pub async fn forget_unwatched(aws: &Aws, entries: &[Stored<Entry>], holders: &BTreeMap<String, Holder>) -> Result<()> {
     for Stored { key, value: entry, .. } in entries {
-        let watched = Floor::of(entry, holders, Utc::now()).map(|floor| floor.watched);
+        let watched = Floor::of(entry, holders, clock::now()).map(|floor| floor.watched);
         for hold in entry.holds.iter().filter(|hold| holders.contains_key(&hold.plan) && Some(*hold) != watched) {
-            store(aws, key, hold, hold.watch.after(&None, false, Utc::now())).await?;
+            store(aws, key, hold, hold.watch.after(&None, false, clock::now())).await?;
         }
     }
     Ok(())

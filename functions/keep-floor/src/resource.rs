@@ -1,12 +1,12 @@
 //! Compares one plan's held resources with their holds: capacity first, and then health.
 
-use std::{cell::RefCell, collections::HashMap, time::Duration};
+use std::{cell::RefCell, collections::BTreeMap, time::Duration};
 
-use chrono::Utc;
 use futures::{StreamExt, stream};
 use itertools::Itertools;
 use switchyard_shared::{
     aws::Aws,
+    clock,
     error::{ErrorName, Result},
     fleet::{Capacity, Resource, Write},
     ids::fingerprint,
@@ -35,7 +35,7 @@ pub struct Held<'a> {
 
 pub struct Keeper<'a> {
     pub observer: Observer<'a>,
-    pub holders: &'a HashMap<String, Holder>,
+    pub holders: &'a BTreeMap<String, Holder>,
 }
 
 enum Verdict {
@@ -47,7 +47,7 @@ enum Verdict {
 impl Keeper<'_> {
     /// What it found, and the first error that kept it from checking a resource's capacity.
     pub async fn check<'h>(&self, held: &'h [Held<'h>]) -> (Vec<(&'h Held<'h>, Finding)>, Result<()>) {
-        let by_arn: HashMap<_, _> = held.iter().map(|held| (&held.stored.value.arn, held)).collect();
+        let by_arn: BTreeMap<_, _> = held.iter().map(|held| (&held.stored.value.arn, held)).collect();
         let row = |held: &Held<'_>| held.floor.kept.unwrap_or(held.floor.watched).row(&held.stored.value.arn);
         let (mut rows, verdicts) = (held.iter().map(row).collect_vec(), RefCell::new(Vec::new()));
         self.observer
@@ -116,7 +116,7 @@ impl Keeper<'_> {
             return Ok(None);
         }
         let mut noted = Entry { suspended: stored.value.suspended || suspends, ..stored.value.clone() };
-        noted.note_raise(before, &writes, Utc::now());
+        noted.note_raise(before, &writes, clock::now());
         let revision = self.observer.table.put(&stored.key, &noted, Some(&stored.revision)).await?;
         let writer = Writer::new(&self.observer, &stored.value.arn, async || self.check_idle(stored, &revision).await);
         // In a large cut the minimum is left to lift the count. If it does not, the next check sets the count.
@@ -151,7 +151,7 @@ impl Keeper<'_> {
 
     /// Those that were last found wanting go first, and the rest in another order each time.
     async fn health_of<'h>(&self, mut all: Vec<(&'h Held<'h>, Box<Resource>)>) -> Vec<(&'h Held<'h>, Finding)> {
-        let now = Utc::now();
+        let now = clock::now();
         all.sort_by_cached_key(|(held, _)| {
             (held.floor.watched.watch.unmet.is_none(), fingerprint(&format!("{now} {}", held.stored.key)))
         });

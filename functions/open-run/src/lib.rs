@@ -5,11 +5,11 @@ mod resume;
 
 use std::time::Duration;
 
-use chrono::Utc;
 use serde::Deserialize;
 use serde_json::Value;
 use switchyard_shared::{
     aws::{Aws, briefly},
+    clock,
     error::{ErrorName, Result},
     ids::Time,
     input::{Action, COMMANDED, Input},
@@ -94,14 +94,14 @@ async fn open(aws: &Aws, execution: &Execution) -> Result<Envelope> {
             }
         }
     }
-    Ok(run.envelope(Utc::now()))
+    Ok(run.envelope(clock::now()))
 }
 
 /// `start-branches` stores a branch only once its needs have passed, and starts it under one name.
 async fn open_branch(aws: &Aws, execution: &Execution, key: &RunKey) -> Result<Envelope> {
     match aws.table().run(key).await? {
         Some((branch, _)) if key.branch.is_some() && branch.branch_name() == execution.name && !execution.redriven => {
-            Ok(branch.envelope(Utc::now()))
+            Ok(branch.envelope(clock::now()))
         }
         _ => {
             Err(ErrorName::InvalidInput.because("only a run starts its branches, and each once. To go on, use resume"))
@@ -180,7 +180,7 @@ async fn take_lock(aws: &Aws, run: &Run) -> Result<bool> {
                 command("cancel"),
             )))
         }
-        earlier => Ok(Some(Lock::won_by(earlier, run, Utc::now()))),
+        earlier => Ok(Some(Lock::won_by(earlier, run, clock::now()))),
     };
     Ok(aws.table().update(&run.input.plan, take).await?.is_some())
 }

@@ -1,9 +1,9 @@
 //! Asks for an approval, and checks once for its answer.
 
-use chrono::Utc;
 use futures::future::join_all;
 use switchyard_shared::{
     aws::Aws,
+    clock,
     error::{ErrorName, Result},
     ids::{Span, stamp},
     run::{Answer, Envelope, Next, Run, RunKey, RunStep, Work},
@@ -50,7 +50,7 @@ async fn poll(context: &StepContext<'_>, run: &mut Run, index: usize) -> Result<
     if answer.is_none() {
         read_lags(context, &run.input.plan, &mut run.steps[index]).await;
     }
-    let (step, now) = (&mut run.steps[index], Utc::now());
+    let (step, now) = (&mut run.steps[index], clock::now());
     let lags = step.lag_lines().iter().map(|line| format!("; {line}")).collect::<Vec<_>>().concat();
     step.polls += 1;
     let Some(answer) = answer else {
@@ -74,10 +74,10 @@ async fn poll(context: &StepContext<'_>, run: &mut Run, index: usize) -> Result<
 
 async fn read_lags(context: &StepContext<'_>, plan: &str, step: &mut RunStep) {
     let due =
-        step.lags_ahead.iter_mut().filter(|it| it.read.as_ref().is_none_or(|(at, _)| *at + LAG_STANDS <= Utc::now()));
+        step.lags_ahead.iter_mut().filter(|it| it.read.as_ref().is_none_or(|(at, _)| *at + LAG_STANDS <= clock::now()));
     join_all(due.map(async |ahead| {
         let lag = Lag::read(&context.observer, &ahead.database, &ahead.source, plan).await;
-        ahead.read = Some((Utc::now(), lag.text(Utc::now())));
+        ahead.read = Some((clock::now(), lag.text(clock::now())));
     }))
     .await;
 }

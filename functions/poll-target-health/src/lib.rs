@@ -1,12 +1,13 @@
 //! Polls the resources of a scale step, and says which are pending and why. A large fleet is read a part at a time,
 //! but the poll that passes the step reads every count, and every verdict that has grown old.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
-use chrono::{TimeDelta, Utc};
+use chrono::TimeDelta;
 use itertools::Itertools;
 use switchyard_shared::{
     aws::Aws,
+    clock,
     error::{Error, Result},
     ids::{Arn, Time},
     observer::{Depth, Observer, each},
@@ -38,18 +39,18 @@ pub async fn handle(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
     invocation
         .run_step(aws, Next::PollTargetHealth, async |context, run, index| {
             // One invocation checks several steps again. One each could fill the execution's history.
-            let (until, mut next) = (Utc::now() + SHARED_FOR, Some(index));
+            let (until, mut next) = (clock::now() + SHARED_FOR, Some(index));
             while let Some(index) = next {
                 let step = &mut run.steps[index];
-                step.begin(Utc::now());
+                step.begin(clock::now());
                 match poll(&context.observer, step).await {
-                    Ok(read_by) => conclude(step, read_by, Utc::now()),
+                    Ok(read_by) => conclude(step, read_by, clock::now()),
                     Err(error) => {
                         step.polls += 1;
-                        step.record_error(error, Utc::now());
+                        step.record_error(error, clock::now());
                     }
                 }
-                next = run.due_recheck().filter(|_| Utc::now() < until);
+                next = run.due_recheck().filter(|_| clock::now() < until);
             }
             Ok(())
         })
@@ -58,9 +59,9 @@ pub async fn handle(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
 
 /// Returns the time by which time-outs are judged. After a poll that left some resources unread, that is its start.
 async fn poll(observer: &Observer<'_>, step: &mut RunStep) -> Result<Time> {
-    let sweep = Sweep { observer, began: Utc::now() };
+    let sweep = Sweep { observer, began: clock::now() };
     let (order, clock) = (PollOrder::of(step, sweep.began), step.clock);
-    let is_late = |row: &ResourceStatus| clock.is_some_and(|clock| Utc::now() >= clock + row.settings.timeout);
+    let is_late = |row: &ResourceStatus| clock.is_some_and(|clock| clock::now() >= clock + row.settings.timeout);
     // A first poll may set the requests, and no resource runs out of time unread.
     let reads_all = !step.is_raising() && (step.polls == 0 || step.pending().any(|row| is_late(row)));
     // A row whose write has just failed keeps that as its reason.
@@ -69,7 +70,7 @@ async fn poll(observer: &Observer<'_>, step: &mut RunStep) -> Result<Time> {
     let waiting = rows.iter().take(if reads_all { usize::MAX } else { BATCH });
     let waiting = waiting.filter(|row| row.is_pending() && row.health.examined.is_some());
     let explained = waiting.sorted_by_key(|row| row.health.explained).take(EXPLAINED);
-    let explained: HashSet<Arn> = explained.map(|row| row.arn.clone()).collect();
+    let explained: BTreeSet<Arn> = explained.map(|row| row.arn.clone()).collect();
     let depth = |row: &ResourceStatus| match order.rank(row).0 {
         _ if explained.contains(&row.arn) => Depth::Explained,
         Need::Renewal => Depth::Afresh,
@@ -88,17 +89,17 @@ async fn poll(observer: &Observer<'_>, step: &mut RunStep) -> Result<Time> {
     // Verdicts age while others are renewed. One from this poll stands, so this ends.
     while !step.waits() {
         let life = if step.rows.len() <= FEW { TimeDelta::zero() } else { verdict_life(step) };
-        let fresh_since = sweep.began.min(Utc::now() - life);
+        let fresh_since = sweep.began.min(clock::now() - life);
         let old = picked(step, |row| row.state == State::Ready && row.health.examined < Some(fresh_since));
         if old.is_empty() {
             break;
         }
         sweep.over(old, |_| Depth::Afresh, None).await?;
     }
-    if !step.waits() && (left_some || Utc::now() - sweep.began > COUNT_LIFE) {
+    if !step.waits() && (left_some || clock::now() - sweep.began > COUNT_LIFE) {
         sweep.over(picked(step, |row| row.state == State::Ready), |_| Depth::Needed, None).await?;
     }
-    Ok(if left_some { sweep.began } else { Utc::now() })
+    Ok(if left_some { sweep.began } else { clock::now() })
 }
 
 fn picked(step: &mut RunStep, pick: impl Fn(&ResourceStatus) -> bool) -> Vec<&mut ResourceStatus> {
@@ -121,13 +122,13 @@ impl Sweep<'_> {
         let (mut until, mut unread) = (None, rows.len());
         for batch in rows.chunks_mut(BATCH) {
             let arns: Vec<_> = batch.iter().map(|row| row.arn.clone()).collect();
-            let (unanswered, read_at) = (self.observer.table.unanswered(None).await?, Utc::now());
+            let (unanswered, read_at) = (self.observer.table.unanswered(None).await?, clock::now());
             let seen =
-                if self.in_time().is_ok() { self.observer.fleet.capacities(&arns).await } else { HashMap::new() };
+                if self.in_time().is_ok() { self.observer.fleet.capacities(&arns).await } else { BTreeMap::new() };
             self.observer.expect_of(seen.iter().filter_map(|(arn, seen)| Some((arn, &seen.as_ref().ok()?.0))));
             // Where counts are slow to read, each reading is used for longer.
-            until = until.or(part.map(|part| Utc::now() + part.max(Utc::now() - self.began)));
-            let goes_on = || until.is_none_or(|until| Utc::now() <= until);
+            until = until.or(part.map(|part| clock::now() + part.max(clock::now() - self.began)));
+            let goes_on = || until.is_none_or(|until| clock::now() <= until);
             let reached = batch.iter_mut().map(|row| &mut **row).take_while(|_| goes_on()).inspect(|_| unread -= 1);
             each(reached, async |row| {
                 self.in_time()?;
@@ -136,7 +137,7 @@ impl Sweep<'_> {
                 if row.is_live() {
                     self.observer.examine(row, &mut resource, depth(row)).await?;
                     hold_back(row, capacity, unanswered.iter().map(|stored| &stored.value), read_at);
-                    time_startup(row, Utc::now());
+                    time_startup(row, clock::now());
                 }
                 Ok(())
             })
@@ -149,7 +150,7 @@ impl Sweep<'_> {
     }
 
     fn in_time(&self) -> Result<()> {
-        let late = Utc::now() - self.began > LONGEST_POLL;
+        let late = clock::now() - self.began > LONGEST_POLL;
         if late { Err(Error::transient("AWS is too slow for this poll to reach it")) } else { Ok(()) }
     }
 }

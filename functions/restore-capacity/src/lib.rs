@@ -4,10 +4,10 @@ mod resource;
 
 use std::cmp::Reverse;
 
-use chrono::Utc;
 use resource::Release;
 use switchyard_shared::{
     aws::Aws,
+    clock,
     error::Result,
     ids::Kind,
     input::Action,
@@ -25,17 +25,17 @@ pub async fn handle(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
 async fn release_all(aws: &Aws, context: &StepContext<'_>, run: &mut Run, index: usize) -> Result<()> {
     let unshifts = run.input.action == Action::Unshift;
     if unshifts && run.steps[..index].iter().any(RunStep::has_failed) {
-        run.steps[index].skip("the holds are kept while a shift may still apply", Utc::now());
+        run.steps[index].skip("the holds are kept while a shift may still apply", clock::now());
         return Ok(());
     }
     let entries = context.observer.holds(run, index, async |plan| aws.ask_live(plan).await).await?;
     let unanswered = context.observer.table.unanswered(None).await?;
     let shifts = if unshifts && !entries.is_empty() { Some(Shifts::read(&context.observer, run).await?) } else { None };
     let mut rows = std::mem::take(&mut run.steps[index].rows);
-    let release = Release { context, run, entries, unanswered, read_at: Utc::now(), shifts };
+    let release = Release { context, run, entries, unanswered, read_at: clock::now(), shifts };
     in_reverse_order(&release, rows.iter_mut().filter(|row| row.is_pending()).collect()).await;
     run.steps[index].rows = rows;
-    run.steps[index].end_poll(Utc::now());
+    run.steps[index].end_poll(clock::now());
     Ok(())
 }
 

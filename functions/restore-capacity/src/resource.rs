@@ -1,9 +1,9 @@
 //! One poll of one resource's release: lower it, or confirm that it is low and drop the hold.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
-use chrono::Utc;
 use switchyard_shared::{
+    clock,
     error::{Error, ErrorName, Result},
     fleet::{Capacity, Resource, Write},
     ids::{Kind, Span, Time},
@@ -24,7 +24,7 @@ pub struct Release<'a> {
     pub context: &'a StepContext<'a>,
     pub run: &'a Run,
     /// By the resource's identity.
-    pub entries: HashMap<String, Stored<Entry>>,
+    pub entries: BTreeMap<String, Stored<Entry>>,
     pub unanswered: Vec<Stored<Unanswered>>,
     pub read_at: Time,
     /// Only for an `unshift`.
@@ -53,7 +53,7 @@ impl Release<'_> {
         };
         // Count this poll only if it finds nothing to write. Otherwise the count starts again.
         let calm = std::mem::take(&mut row.confirmations) + 1;
-        let without = || stored.value.without(|hold| hold.is_released_by(self.run), Utc::now());
+        let without = || stored.value.without(|hold| hold.is_released_by(self.run), clock::now());
         let (remaining, verdict) = match seen {
             Err(gone) if gone.name == ErrorName::ResourceUnusable => {
                 let may_exist = row.arn.kind() == Kind::Group && gone.has_code("MISSING");
@@ -73,11 +73,11 @@ impl Release<'_> {
                 if let Some(shifts) = &self.shifts {
                     shifts.none_around(&row.arn, &resource).await?;
                 }
-                let (remaining, next) = stored.value.released_by(self.run, now, Utc::now());
+                let (remaining, next) = stored.value.released_by(self.run, now, clock::now());
                 if !next.writes.is_empty() {
                     return self.lower(row, stored, now, &next.writes).await;
                 }
-                row.log(now, &[], Utc::now());
+                row.log(now, &[], clock::now());
                 if remaining.resumes_schedule() && resource.setup.schedule_suspended {
                     let writer = self.writer(stored, stored.value.releasing(self.run)).await?;
                     row.set(State::Pending, "resuming its scheduled actions");
@@ -122,7 +122,7 @@ impl Release<'_> {
                 break;
             }
         }
-        row.log(now, &sent, Utc::now());
+        row.log(now, &sent, clock::now());
         result
     }
 
@@ -157,7 +157,7 @@ impl Release<'_> {
             own.find(|write| write.may_raise(now, self.read_at) || write.may_suspend(is_suspended, self.read_at));
         let late = late.map(|write| write.reason(self.read_at));
         let stopping = resource.running.saturating_sub(resource.desired);
-        let is_recent = row.changes.last().is_some_and(|change| Utc::now() < change.at + STOPPING);
+        let is_recent = row.changes.last().is_some_and(|change| clock::now() < change.at + STOPPING);
         let needs_hosts = hosts_follow && resource.group.is_none() && stopping > 0 && is_recent;
         late.or(needs_hosts.then(|| format!("waiting for {stopping} tasks to stop before any group is lowered")))
     }

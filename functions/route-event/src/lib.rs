@@ -3,14 +3,14 @@
 
 mod wake;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
-use chrono::Utc;
 use futures::future::join_all;
 use itertools::Itertools;
 use serde_json::Value;
 use switchyard_shared::{
     aws::Aws,
+    clock,
     error::Result,
     fleet::Alarm,
     ids::{Arn, Time, fingerprint},
@@ -69,7 +69,7 @@ async fn route(aws: &Aws, applied: &AppliedPlan, wake: &Wake) -> Result<Vec<Stri
             None => false,
         };
         let situation =
-            Situation { alarms: &alarms, applied: applied.applied, lock: lock.as_ref(), left, busy, now: Utc::now() };
+            Situation { alarms: &alarms, applied: applied.applied, lock: lock.as_ref(), left, busy, now: clock::now() };
         let suppressed = format!("{} suppressed", episode.name());
         let verdict = match trigger::admit(episode.trigger, episode.input.action, episode.began, &situation) {
             Ok(()) if unpaired > Some(applied.applied) => Err(Pass::Held(format!(
@@ -99,7 +99,7 @@ async fn route(aws: &Aws, applied: &AppliedPlan, wake: &Wake) -> Result<Vec<Stri
             Err(Pass::Suppressed(_)) => {
                 episode.held_back(aws, reason).send_once(aws, &suppressed).await?;
                 // The record also ends the episode, whether or not SNS took the notice.
-                table.set(&suppressed, &Noticed(Utc::now())).await?;
+                table.set(&suppressed, &Noticed(clock::now())).await?;
             }
             _ => {}
         }
@@ -108,7 +108,7 @@ async fn route(aws: &Aws, applied: &AppliedPlan, wake: &Wake) -> Result<Vec<Stri
 }
 
 /// An alarm that cannot be read is left out, which counts as neither ALARM nor OK.
-async fn read_alarms(aws: &Aws, plan: &Plan, triggers: &[&Trigger]) -> HashMap<Arn, Alarm> {
+async fn read_alarms(aws: &Aws, plan: &Plan, triggers: &[&Trigger]) -> BTreeMap<Arn, Alarm> {
     let alarms = triggers.iter().flat_map(|trigger| trigger.alarms()).collect_vec();
     let results = aws.fleet(&plan.accounts).alarms(&alarms).await.into_iter();
     results
@@ -117,7 +117,7 @@ async fn read_alarms(aws: &Aws, plan: &Plan, triggers: &[&Trigger]) -> HashMap<A
         .collect()
 }
 
-fn alarm_episode<'a>(plan: &Plan, trigger: &'a Trigger, alarms: &HashMap<Arn, Alarm>) -> Option<Episode<'a>> {
+fn alarm_episode<'a>(plan: &Plan, trigger: &'a Trigger, alarms: &BTreeMap<Arn, Alarm>) -> Option<Episode<'a>> {
     let input = trigger.run.as_ref()?.input(&plan.name);
     let began = trigger::episode(trigger, alarms)
         .inspect_err(|reason| tracing::info!(words = input.words(), reason, "no run"))

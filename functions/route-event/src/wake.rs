@@ -1,6 +1,6 @@
 //! Which triggers an event concerns.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use aws_lambda_events::eventbridge::EventBridgeEvent;
 use serde_json::Value;
@@ -47,7 +47,7 @@ impl Wake {
     }
 
     /// Suppression is the one thing read from the event itself. That is safe, as it can only hold a run back.
-    pub fn note_suppression(&self, alarms: &mut HashMap<Arn, Alarm>) {
+    pub fn note_suppression(&self, alarms: &mut BTreeMap<Arn, Alarm>) {
         if let Self::Alarm { arn, suppressed: true } = self
             && let Some(alarm) = alarms.get_mut(arn)
         {

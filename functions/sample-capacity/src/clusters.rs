@@ -1,10 +1,11 @@
 //! Stores the endpoints of each routing control's cluster, which only us-west-2 can tell.
 
-use chrono::{TimeDelta, Utc};
+use chrono::TimeDelta;
 use futures::future::join_all;
 use itertools::Itertools;
 use switchyard_shared::{
     aws::Aws,
+    clock,
     error::Result,
     ids::{Arn, Kind},
     plan::Plan,
@@ -26,9 +27,9 @@ pub async fn copy(aws: &Aws, plans: &[Plan], forced: bool) -> Vec<String> {
 async fn copy_one(aws: &Aws, plan: &Plan, control: &Arn, forced: bool) -> Result<()> {
     let (table, panel) = (aws.table(), control.control_panel());
     let stored = table.get::<StoredCluster>(panel).await?;
-    if !forced && stored.is_some_and(|stored| Utc::now() - stored.read < TimeDelta::days(1)) {
+    if !forced && stored.is_some_and(|stored| clock::now() - stored.read < TimeDelta::days(1)) {
         return Ok(());
     }
     let endpoints = aws.fleet(&plan.accounts).clients(control).await?.cluster_endpoints(panel).await?;
-    table.set(panel, &StoredCluster { endpoints, read: Utc::now() }).await
+    table.set(panel, &StoredCluster { endpoints, read: clock::now() }).await
 }

@@ -7,12 +7,13 @@ mod opposite;
 mod resample;
 mod sources;
 
-use chrono::{TimeDelta, Utc};
+use chrono::TimeDelta;
 use futures::future::join_all;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use switchyard_shared::{
     aws::Aws,
+    clock,
     error::Result,
     ids::{AccountId, Region},
     plan::Plan,
@@ -78,7 +79,7 @@ async fn read_peer(aws: &Aws, run: &mut Run, index: usize) -> Result<()> {
         },
         None => "the plan has one Region".into(),
     };
-    run.steps[index].finish(note, Utc::now());
+    run.steps[index].finish(note, clock::now());
     Ok(())
 }
 
@@ -92,7 +93,7 @@ async fn sample(aws: &Aws, only: Option<&str>) -> Result<Sampled> {
     let peers = plans.iter().filter_map(|plan| Some((plan, plan.other_region(here)?))).map(async |(plan, other)| {
         // Not reported as missed: `restore` reads it afresh, and `check` says when the other Region cannot be read.
         let copied = async {
-            let (asked, copied) = (Utc::now(), copy_peer(aws, &plan.name, other).await);
+            let (asked, copied) = (clock::now(), copy_peer(aws, &plan.name, other).await);
             if plan.all_steps().any(|step| step.database.is_some()) {
                 let is_silent = copied.as_ref().is_err_and(|error| error.transient && !error.is_conflict());
                 aws.table().note_silence(&plan.name, is_silent, asked).await?;
@@ -151,10 +152,10 @@ fn accounts(aws: &Aws, plan: &Plan) -> Vec<AccountId> {
 async fn copy_zones(aws: &Aws, plan: &Plan, account: &AccountId, forced: bool) -> Result<()> {
     let table = aws.table();
     let stored = table.get::<StoredZones>(account.as_str()).await?;
-    if !forced && stored.is_some_and(|stored| Utc::now() - stored.read < TimeDelta::days(1)) {
+    if !forced && stored.is_some_and(|stored| clock::now() - stored.read < TimeDelta::days(1)) {
         return Ok(());
     }
 
     let clients = aws.fleet(&plan.accounts).clients_of(account, &aws.deployment.region).await?;
-    table.set(account.as_str(), &StoredZones { zones: clients.describe_zones().await?, read: Utc::now() }).await
+    table.set(account.as_str(), &StoredZones { zones: clients.describe_zones().await?, read: clock::now() }).await
 }

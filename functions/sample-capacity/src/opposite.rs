@@ -1,8 +1,9 @@
 //! Asks the other Region, before a failover moves data or traffic, whether it is failing over the other way.
 
-use chrono::{TimeDelta, Utc};
+use chrono::TimeDelta;
 use switchyard_shared::{
     aws::{Aws, briefly},
+    clock,
     error::Result,
     rules::{
         lock::Lock,
@@ -16,22 +17,22 @@ pub async fn clear(aws: &Aws, mut run: Run, revision: &Revision, retries: u32) -
     run.count_invocation(retries);
     // Capacity is checked first, since that can take long, and the answer must be fresh.
     if let Some(index) = run.position()
-        && !run.recheck_before_acting(index, Utc::now())
+        && !run.recheck_before_acting(index, clock::now())
     {
         let seen = briefly(read_there(aws, &run)).await;
         let seen = seen.inspect_err(|error| tracing::warn!(run = run.key.id, %error, "the other Region is silent"));
         let verdict = seen.ok().flatten().map_or(Ok(()), |(lock, going)| {
             check_not_overtaken(&run, &lock)?;
-            going.map_or(Ok(()), |theirs| guard(&run, &theirs, Utc::now()))
+            going.map_or(Ok(()), |theirs| guard(&run, &theirs, clock::now()))
         });
         match verdict {
             // Never before the approval, even if that function's clock was ahead.
-            Ok(()) => run.cleared = Some(Utc::now()).max(run.approved.map(|at| at + TimeDelta::milliseconds(1))),
-            Err(refusal) => run.steps[index].fail(refusal, Utc::now()),
+            Ok(()) => run.cleared = Some(clock::now()).max(run.approved.map(|at| at + TimeDelta::milliseconds(1))),
+            Err(refusal) => run.steps[index].fail(refusal, clock::now()),
         }
     }
     aws.table().save_run(&run, Some(revision)).await?;
-    Ok(run.envelope(Utc::now()))
+    Ok(run.envelope(clock::now()))
 }
 
 /// The other Region's lock, and its failover if one is going.

@@ -1,13 +1,14 @@
 //! Samples of the resources in the other Region, which a recovery here is sized from.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
-use chrono::Utc;
 use futures::{StreamExt, future::join_all, stream};
 use itertools::Itertools;
 use switchyard_shared::{
     aws::{Aws, Fleet},
+    clock,
     error::{Error, Result},
+    group::Group,
     ids::{Arn, Time},
     observer::AT_ONCE,
     plan::Plan,
@@ -32,7 +33,7 @@ struct Source<'a> {
 
 /// With `since`, it leaves out the sources that have a sample from then or later.
 pub async fn sample(aws: &Aws, plans: &[Plan], forced: bool, since: Option<Time>) -> Result<Sampled> {
-    let mut series: HashMap<_, _> =
+    let mut series: BTreeMap<_, _> =
         aws.table().list_readable::<Series>().await?.into_iter().map(|s| (s.key.clone(), s)).collect();
     let named = plans
         .iter()
@@ -50,7 +51,7 @@ pub async fn sample(aws: &Aws, plans: &[Plan], forced: bool, since: Option<Time>
             plan,
         });
     let is_due = |source: &Source<'_>| since.is_none() || source.series.as_ref().and_then(|it| it.value.latest) < since;
-    let by_place = sources.filter(is_due).into_group_map_by(|source| {
+    let by_place = sources.filter(is_due).grouped_by(|source| {
         let account = source.arn.account().clone();
         (source.arn.region().cloned(), source.plan.accounts.get(&account), account)
     });
@@ -65,12 +66,12 @@ async fn sample_place(aws: &Aws, sources: Vec<Source<'_>>, forced: bool) -> Vec<
     let region = sources[0].arn.region().unwrap_or(&aws.deployment.region).clone();
     let arns = sources.iter().map(|source| source.arn.clone()).collect_vec();
     let (resources, mut metrics) = futures::join!(fleet.capacities(&arns), read_metrics(&fleet, &sources, forced));
-    let now = Utc::now();
+    let now = clock::now();
 
     // After the counts, so that any raise in them is in the journal too.
     let anything = resources.values().any(Result::is_ok) || metrics.values().any(Result::is_ok);
     let journal = if anything { aws.table_in(&region).list_each::<Entry>().await.ok() } else { None };
-    let journal: Option<HashMap<_, _>> = journal.map(HashMap::from_iter);
+    let journal: Option<BTreeMap<_, _>> = journal.map(BTreeMap::from_iter);
 
     let one = |source: Source<'_>| {
         let (Source { name, arn, series, .. }, journal) = (source, &journal);
@@ -103,14 +104,14 @@ async fn sample_place(aws: &Aws, sources: Vec<Source<'_>>, forced: bool) -> Vec<
     stream::iter(sources).map(one).buffer_unordered(AT_ONCE).collect().await
 }
 
-async fn read_metrics(fleet: &Fleet<'_>, sources: &[Source<'_>], forced: bool) -> HashMap<Arn, Metrics> {
+async fn read_metrics(fleet: &Fleet<'_>, sources: &[Source<'_>], forced: bool) -> BTreeMap<Arn, Metrics> {
     let due = |source: &&Source<'_>| {
         source.cloudwatch
-            && (forced || source.series.as_ref().is_none_or(|series| series.value.wants_metrics(Utc::now())))
+            && (forced || source.series.as_ref().is_none_or(|series| series.value.wants_metrics(clock::now())))
     };
     let arns = sources.iter().filter(due).map(|source| &source.arn).collect_vec();
     let batches = arns.chunks(250).map(async |batch| {
-        let read = async { fleet.clients(batch[0]).await?.hourly_maxima(batch, Utc::now()).await };
+        let read = async { fleet.clients(batch[0]).await?.hourly_maxima(batch, clock::now()).await };
         batch.iter().map(|arn| (*arn).clone()).zip(read.await.unwrap_or_else(|error| vec![Err(error); batch.len()]))
     });
     join_all(batches).await.into_iter().flatten().collect()

@@ -5,13 +5,14 @@ mod resource;
 
 use std::cell::Cell;
 
-use chrono::Utc;
 use futures::future::join_all;
 use itertools::Itertools;
 use resource::Raiser;
 use switchyard_shared::{
     aws::Aws,
+    clock,
     error::Result,
+    group::Group,
     ids::Span,
     observer::each,
     rules::order::raise_order,
@@ -31,14 +32,13 @@ const LONGEST: Span = Span(45);
 pub async fn handle(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
     invocation
         .run_step(aws, Next::ScaleService, async |context, run, index| {
-            let began = Utc::now();
+            let began = clock::now();
             while run.steps[index].is_raising() {
                 let raiser = Raiser { context, step: run.place_of(index), input: &run.input, run: &run.key };
                 let due = run.steps[index].rows.iter_mut().filter(|row| row.raise.due);
-                let accounts =
-                    due.sorted_by_key(|row| raise_order(row)).into_group_map_by(|row| row.arn.account().clone());
+                let accounts = due.sorted_by_key(|row| raise_order(row)).grouped_by(|row| row.arn.account().clone());
                 join_all(accounts.into_values().map(|rows| round(aws, &raiser, rows))).await;
-                let now = Utc::now();
+                let now = clock::now();
                 let stops =
                     |run: &mut _| now > began + LONGEST || (now < began + QUICK && Run::pause_raise(run, index, now));
                 if run.steps[index].is_raising() && stops(run) {

@@ -2,8 +2,9 @@
 
 use std::cell::Cell;
 
-use chrono::{SubsecRound, Utc};
+use chrono::SubsecRound;
 use switchyard_shared::{
+    clock,
     error::Result,
     fleet::{Capacity, Resource, Write},
     input::Input,
@@ -45,7 +46,7 @@ impl Raiser<'_> {
         if !defers || (!was_begun && writes.len() > 1) {
             let raise = self.write(row, &resource, before, |write| !(defers && is_count(write))).await?;
             if !defers {
-                row.raise.at = (resource.running < raise.level).then(|| Utc::now().trunc_subsecs(0)).or(row.raise.at);
+                row.raise.at = (resource.running < raise.level).then(|| clock::now().trunc_subsecs(0)).or(row.raise.at);
                 raise.grant(row);
                 return Ok(());
             }
@@ -67,7 +68,7 @@ impl Raiser<'_> {
         let earlier = stored.as_ref().map(|stored| &stored.value).filter(|entry| entry.is_about(created));
         let suspends = observer.must_suspend(row, resource, before, earlier).await;
         let mut raise = Raise::of(row, before);
-        let hold = Hold::new(self.input, self.run, self.step, row, raise.level, Utc::now());
+        let hold = Hold::new(self.input, self.run, self.step, row, raise.level, clock::now());
         // A run that has lost the lock must not leave a hold on something that it never raised.
         self.context.check_lock().await?;
         let journal = async |entry: Option<&Entry>| {

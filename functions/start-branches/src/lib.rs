@@ -1,11 +1,11 @@
 //! Starts each branch whose needs have passed. A branch calls this as it ends, so that the next starts at once. The
 //! run's own execution polls it too, to make up for a start that failed and to notice a branch that has died.
 
-use chrono::Utc;
 use futures::future::join_all;
 use serde_json::json;
 use switchyard_shared::{
     aws::Aws,
+    clock,
     error::{ErrorName, Result},
     ids::Span,
     run::{Envelope, Failure, Next, Order, Run, RunKey, Status},
@@ -29,7 +29,7 @@ pub async fn handle(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
         None => (whole.clone(), revision),
     };
     if invocation.redriven {
-        return Ok(Envelope { next: Next::CloseRun, wait_seconds: 0, ..run.envelope(Utc::now()) });
+        return Ok(Envelope { next: Next::CloseRun, wait_seconds: 0, ..run.envelope(clock::now()) });
     }
     if run.next() == Next::StartBranches {
         run.count_invocation(invocation.retries);
@@ -39,11 +39,11 @@ pub async fn handle(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
             Ok(()) => {}
         }
         if run.key.branch.is_some() {
-            run.conclude(Utc::now());
+            run.conclude(clock::now());
         }
         table.save_run(&run, Some(&revision)).await?;
     }
-    Ok(run.envelope(Utc::now()))
+    Ok(run.envelope(clock::now()))
 }
 
 /// `caller` is the whole run, or a branch that has ended.
@@ -51,7 +51,7 @@ async fn advance(aws: &Aws, caller: &Run, whole: &Run, branches: &[Run]) -> Resu
     StepContext::new(aws, caller).check_lock().await?;
     let stored = |index: &usize| branches.iter().find(|branch| branch.key.branch == Some(*index));
     let due = whole.going().iter().filter(|index| stored(index).is_none());
-    let started = join_all(due.map(|index| create(aws, whole.branch(*index, Utc::now())))).await;
+    let started = join_all(due.map(|index| create(aws, whole.branch(*index, clock::now())))).await;
 
     // One branch a poll, since DescribeExecution has a low rate.
     let running: Vec<_> = whole.going().iter().filter_map(stored).collect();
@@ -109,14 +109,14 @@ async fn fail(aws: &Aws, key: &RunKey, failure: Failure) -> Result<()> {
     };
     match failure.error {
         ErrorName::Superseded => branch.halted = Some(failure),
-        _ => branch.fail_current(failure, Utc::now()),
+        _ => branch.fail_current(failure, clock::now()),
     }
     table.save_run(&branch, Some(&revision)).await.map(drop)
 }
 
 fn age(branch: &Run) -> Span {
     match branch.order {
-        Order::Branch { created, .. } => Span::between(created, Utc::now()),
+        Order::Branch { created, .. } => Span::between(created, clock::now()),
         Order::OneByOne | Order::SideBySide { .. } => Span(0),
     }
 }

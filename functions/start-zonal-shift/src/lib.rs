@@ -1,11 +1,12 @@
 //! Guards a shift before any write; then starts, extends or adopts shifts, and confirms that they apply.
 
-use std::{cell::RefCell, collections::HashMap};
+use std::{cell::RefCell, collections::BTreeMap};
 
-use chrono::{TimeDelta, Utc};
+use chrono::TimeDelta;
 use futures::future::join_all;
 use switchyard_shared::{
     aws::Aws,
+    clock,
     error::{Result, one_line},
     fleet::Shift,
     ids::{Kind, Span, Time, ZoneId},
@@ -30,7 +31,7 @@ pub async fn handle(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
                 }
                 _ => context.observer.guard(run, index).await?,
             }
-            run.steps[index].end_poll(Utc::now());
+            run.steps[index].end_poll(clock::now());
             Ok(())
         })
         .await
@@ -58,7 +59,7 @@ impl Order {
 
     /// Starts every shift first, and only then asks ELB about their effect.
     async fn carry_out_all(&self, context: &StepContext<'_>, step: &mut RunStep) {
-        let shown = RefCell::new(HashMap::new());
+        let shown = RefCell::new(BTreeMap::new());
         each(step.pending(), async |row| {
             let shift = self.carry_out(context, row).await?;
             shown.borrow_mut().extend(shift.map(|shift| (row.arn.clone(), shift)));
@@ -93,13 +94,13 @@ impl Order {
             if may_write {
                 let (plan, name, arn, zone) = (self.plan.clone(), row.name.clone(), row.arn.clone(), self.zone.clone());
                 let id = managed.ours(&self.mark).and_then(|ours| ours.id.clone());
-                let record = Shifted { plan, name, arn, zone, expires: Utc::now() + self.lasts, id };
+                let record = Shifted { plan, name, arn, zone, expires: clock::now() + self.lasts, id };
                 context.observer.table.set(&Shifted::key(&self.plan, &row.arn), &record).await?;
                 match next {
                     Move::Extend(ours) => writer.extend_shift(ours, self.lasts).await?,
                     _ => writer.start_shift(&self.zone, self.lasts, &self.comment).await?,
                 }
-                row.log_once(Change::shift(managed.ours(&self.mark), Some((&self.zone, self.lasts)), Utc::now()));
+                row.log_once(Change::shift(managed.ours(&self.mark), Some((&self.zone, self.lasts)), clock::now()));
             }
         }
         row.set(State::Pending, "ARC does not show the shift yet");

@@ -1,9 +1,9 @@
 //! Without its plan, a run could not be resumed, nor its changes undone. So a plan in use is never removed.
 
-use chrono::Utc;
 use itertools::Itertools;
 use switchyard_shared::{
     aws::Aws,
+    clock,
     error::{ErrorName, Result},
     ids::Region,
     input::Action,
@@ -21,7 +21,7 @@ pub async fn must_be_idle(aws: &Aws, region: &Region, plan: &str) -> Result<()> 
         return Err(ErrorName::RunInProgress.because(cause));
     }
     let (journal, mut shifts) = (table.list::<Entry>("").await?, table.shifts(plan).await?);
-    shifts.retain(|shift| shift.expires > Utc::now());
+    shifts.retain(|shift| shift.expires > clock::now());
     let holds = journal.iter().flat_map(|entry| &entry.value.holds).filter(|hold| hold.plan == plan).collect_vec();
     if holds.is_empty() && shifts.is_empty() {
         return Ok(());

@@ -120,7 +120,7 @@ fn must_suit(aws: &Aws, name: &str, plan: &Plan) -> Result<()> {
             "plan {name} does not name {here}; add it to `regions`, or leave the plan out there"
         )]));
     }
-    let outside = plan.out_of_reach(&aws.deployment, &std::env::var(MANAGED_RESOURCES).unwrap_or_default());
+    let outside = plan.out_of_reach(&aws.deployment, aws.variable(MANAGED_RESOURCES));
     if outside.is_empty() {
         return Ok(());
     }

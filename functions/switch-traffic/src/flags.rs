@@ -10,6 +10,7 @@ use switchyard_shared::{
         flag::{Owed, owed, served_by},
     },
     error::Result,
+    group::Group,
     ids::Region,
     plan::{Dns, Plan},
     rules::lock::Lock,
@@ -22,7 +23,7 @@ pub async fn put_right(aws: &Aws) -> Result<Vec<String>> {
     let stored = aws.table().list_readable::<AppliedPlan>().await?;
     let plans = stored.iter().map(|stored| &stored.value.plan);
     let names = plans.flat_map(|plan| plan.dns_names().into_iter().map(move |dns| (dns, plan)));
-    let by_name = names.into_group_map_by(|(dns, _)| dns.identity());
+    let by_name = names.grouped_by(|(dns, _)| dns.identity());
     let lines = join_all(by_name.values().map(async |users| {
         let (dns, plans) = (users[0].0, users.iter().map(|(_, plan)| *plan).collect_vec());
         let line = one(aws, dns, &plans).await.unwrap_or_else(|error| Some(format!("left as it is: {error}")))?;
@@ -43,7 +44,7 @@ async fn one(aws: &Aws, dns: &Dns, plans: &[&Plan]) -> Result<Option<String>> {
     if owed(&own, &other, primary, false).is_none() {
         return Ok(None);
     }
-    let answers = wiring.ask().await;
+    let answers = wiring.ask(aws.transport()).await;
     let locks = locks(aws, plans, [here, there]).await?;
     if let Some((region, lock)) = locks.iter().find(|(_, lock)| !lock.released) {
         return Ok(Some(format!("left as it is while run {} is going in {region}", lock.holder.id)));

@@ -1,10 +1,11 @@
 //! Application Auto Scaling: the minimum and maximum of an ECS service.
 
 use aws_sdk_applicationautoscaling::types::{ScalableDimension, ScheduledAction, ServiceNamespace, SuspendedState};
-use chrono::{NaiveDateTime, TimeDelta, Utc};
+use chrono::{NaiveDateTime, TimeDelta};
 
 use super::{Clients, Gate, count, number, time, twice};
 use crate::{
+    clock,
     error::{Error, Result},
     fleet::{Bounds, Scheduled, Suspensions},
     ids::{Arn, Time},
@@ -72,7 +73,7 @@ impl Clients {
         };
         let actions = pages.iter().flat_map(|page| page.scheduled_actions());
         Ok(actions
-            .filter(|action| last_firing(action).is_none_or(|at| at > Utc::now()))
+            .filter(|action| last_firing(action).is_none_or(|at| at > clock::now()))
             .filter_map(scheduled)
             .collect())
     }

@@ -3,11 +3,11 @@
 use aws_sdk_arczonalshift::types::{
     AppliedStatus, AutoshiftAppliedStatus, AutoshiftExecutionStatus, ShiftType, ZonalAutoshiftStatus,
 };
-use chrono::Utc;
 
 use super::{Clients, Gate, answered, call::unless_code, time, twice};
 use crate::{
-    error::{Error, Result},
+    clock,
+    error::Result,
     fleet::{Managed, Origin, Shift},
     ids::{Arn, Span, Time, ZoneId},
 };
@@ -55,7 +55,7 @@ impl Clients {
             expires: None,
             comment: String::new(),
         });
-        let lapsed = |shift: &Shift| !shift.applied && shift.expires.is_some_and(|expires| expires < Utc::now());
+        let lapsed = |shift: &Shift| !shift.applied && shift.expires.is_some_and(|expires| expires < clock::now());
         Ok(Some(Managed {
             shifts: listed.chain(automatic).filter(|shift| !lapsed(shift)).collect(),
             zones: reply.applied_weights.keys().map(|zone| zone.as_str().into()).collect(),
@@ -103,7 +103,7 @@ impl Clients {
         self.change_shift("arc-zonal-shift:CancelZonalShift", gate, || request.clone().send()).await
     }
 
-    async fn change_shift<T, E: Into<Error>, F: Future<Output = Result<T, E>>>(
+    async fn change_shift<T, E: super::call::CallError, F: Future<Output = Result<T, E>>>(
         &self,
         action: &'static str,
         gate: &impl Gate,

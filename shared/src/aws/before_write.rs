@@ -1,6 +1,6 @@
 //! The read just before a write. Writes that fall due together share one, so that it costs little of AWS's rates.
 
-use std::{cell::RefCell, collections::HashMap, rc::Rc, time::Duration};
+use std::{cell::RefCell, collections::BTreeMap, rc::Rc, time::Duration};
 
 use tokio::{
     sync::OnceCell,
@@ -20,7 +20,7 @@ const TOGETHER: Duration = Duration::from_millis(40);
 const FRESH: Duration = Duration::from_secs(1);
 
 /// The reads that have not begun, which other writes may still join. By account, and by whether they read bounds.
-pub(super) type NextReads = RefCell<HashMap<(AccountId, bool), Rc<SharedRead>>>;
+pub(super) type NextReads = RefCell<BTreeMap<(AccountId, bool), Rc<SharedRead>>>;
 
 #[derive(Default)]
 pub(super) struct SharedRead {

@@ -1,18 +1,15 @@
 //! What every call to AWS gets: a rate limit, retries with jitter, paging, and an error that says what happened.
 
-use std::{
-    sync::OnceLock,
-    time::{Duration, Instant},
-};
+use std::{sync::OnceLock, time::Duration};
 
 use aws_smithy_runtime_api::client::{orchestrator::HttpResponse, result::SdkError};
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use backon::{ConstantBuilder, ExponentialBuilder, Retryable};
-use itertools::Itertools;
+use tokio::time::Instant;
 
 use super::Clients;
 use crate::{
-    error::{Error, ErrorName, Result, one_line},
+    error::{Error, ErrorName, Result},
     ids::Arn,
 };
 
@@ -33,7 +30,7 @@ pub(crate) trait Gate {
 impl Clients {
     /// Makes one call, named by its IAM action. `attempt` runs after each wait for the rate limit, so whatever it checks
     /// before it sends is fresh.
-    pub(crate) async fn call<T, E: Into<Error>, F: Future<Output = Result<T, E>>>(
+    pub(crate) async fn call<T, E: CallError, F: Future<Output = Result<T, E>>>(
         &self,
         action: &'static str,
         attempt: impl Fn() -> F,
@@ -43,7 +40,7 @@ impl Clients {
             limiter.wait().await;
             let sent = Instant::now();
             first.get_or_init(|| sent);
-            let result: Result<T> = Box::pin(attempt()).await.map_err(Into::into);
+            let result: Result<T> = Box::pin(attempt()).await.map_err(E::into_error);
             if result.as_ref().is_err_and(Error::is_throttling) {
                 limiter.note_throttling(sent);
             }
@@ -66,7 +63,7 @@ impl Clients {
     }
 
     /// A write whose every attempt first asks `gate` whether to go ahead.
-    pub(super) async fn gated<T, E: Into<Error>, F: Future<Output = Result<T, E>>>(
+    pub(super) async fn gated<T, E: CallError, F: Future<Output = Result<T, E>>>(
         &self,
         action: &'static str,
         gate: &impl Gate,
@@ -76,7 +73,7 @@ impl Clients {
             if !gate.open().await? {
                 return Ok(());
             }
-            let result: Result<()> = attempt().await.map(drop).map_err(Into::into);
+            let result: Result<()> = attempt().await.map(drop).map_err(E::into_error);
             if result.as_ref().err().is_none_or(Error::is_final_answer) {
                 gate.answered(result.is_ok()).await;
             }
@@ -86,7 +83,7 @@ impl Clients {
     }
 
     /// Every page of a call. An error on any page is an error, never a shorter list.
-    pub(crate) async fn pages<P, E: Into<Error>, F: Future<Output = Result<P, E>>>(
+    pub(crate) async fn pages<P, E: CallError, F: Future<Output = Result<P, E>>>(
         &self,
         action: &'static str,
         attempt: impl Fn(Option<String>) -> F,
@@ -104,82 +101,32 @@ impl Clients {
     }
 }
 
-impl Error {
-    /// AWS answered with an error.
-    pub(super) fn answered(status: u16, code: &str, message: &str) -> Self {
-        const BUSY: [&str; 8] = [
-            "ConcurrentUpdateException",
-            "InternalServiceException",
-            "RequestTimeout",
-            "ResourceContention",
-            "ScalingActivityInProgress",
-            "ServerException",
-            "TransactionConflictException",
-            "UpdateInProgressException",
-        ];
-        const GONE: [&str; 8] = [
-            "ClusterNotFoundException",
-            "DBClusterNotFoundFault",
-            "DBInstanceNotFound",
-            "GlobalClusterNotFoundFault",
-            "LoadBalancerNotFound",
-            "ServiceNotActiveException",
-            "ServiceNotFoundException",
-            "TargetGroupNotFound",
-        ];
-        let error = Self {
-            name: if GONE.contains(&code) { ErrorName::ResourceUnusable } else { ErrorName::AwsError },
-            cause: one_line(&format!("{code} {message}"), 400),
-            fix: None,
-            code: Some(code.into()),
-            transient: status >= 500 || status == 429 || BUSY.contains(&code),
-        };
-        Self { transient: error.transient || error.is_throttling(), ..error }
-    }
+/// What one attempt of a call can fail with.
+pub(crate) trait CallError {
+    fn into_error(self) -> Error;
+}
 
-    /// AWS says that a service or group is gone, or cannot be scaled.
-    pub(super) fn unusable(arn: &Arn, why: &str) -> Self {
-        ErrorName::ResourceUnusable.because(format!("{arn} is {why}")).fixed_by("fix the plan, or skip it")
-    }
-
-    /// AWS did not answer, or not in a way that can be read.
-    pub(super) fn unanswered(error: &dyn std::error::Error) -> Self {
-        let causes = std::iter::successors(Some(error), |error| error.source());
-        Self::transient(one_line(&causes.map(ToString::to_string).join(": "), 400))
-    }
-
-    /// AWS answered without an error, and without a word of what was asked for. That never means "gone" or "none".
-    pub(crate) fn unlisted(action: &str, what: &str) -> Self {
-        Self::transient(format!("{action}: the reply did not list {what}"))
-    }
-
-    /// False after a time-out, ours or a gateway's: AWS may still apply the request.
-    fn is_final_answer(&self) -> bool {
-        self.code.as_deref().is_some_and(|code| !["HTTP 502", "HTTP 504", "RequestTimeout"].contains(&code))
-    }
-
-    /// An answer that refuses a batch may be about one of its members only.
-    pub fn may_concern_one(&self) -> bool {
-        self.code.is_some() && !self.is_throttling()
-    }
-
-    pub(crate) fn is_throttling(&self) -> bool {
-        const WORDS: [&str; 5] =
-            ["Throttl", "RateExceeded", "TooManyRequests", "RequestLimitExceeded", "ProvisionedThroughputExceeded"];
-        self.code.as_ref().is_some_and(|code| WORDS.iter().any(|word| code.contains(word)))
+impl CallError for Error {
+    fn into_error(self) -> Error {
+        self
     }
 }
 
-impl<E: ProvideErrorMetadata + std::error::Error + 'static> From<SdkError<E, HttpResponse>> for Error {
-    fn from(error: SdkError<E, HttpResponse>) -> Self {
-        match error.raw_response().map(|response| response.status()).filter(|status| !status.is_success()) {
+impl<E: ProvideErrorMetadata + std::error::Error + 'static> CallError for SdkError<E, HttpResponse> {
+    fn into_error(self) -> Error {
+        match self.raw_response().map(|response| response.status()).filter(|status| !status.is_success()) {
             Some(status) => {
-                let code = error.code().map_or_else(|| format!("HTTP {status}"), String::from);
-                Self::answered(status.as_u16(), &code, error.message().unwrap_or_default())
+                let code = self.code().map_or_else(|| format!("HTTP {status}"), String::from);
+                Error::answered(status.as_u16(), &code, self.message().unwrap_or_default())
             }
-            None => Self::unanswered(&error),
+            None => Error::unanswered(&self),
         }
     }
+}
+
+/// AWS says that a service or group is gone, or cannot be scaled.
+pub(super) fn unusable(arn: &Arn, why: &str) -> Error {
+    ErrorName::ResourceUnusable.because(format!("{arn} is {why}")).fixed_by("fix the plan, or skip it")
 }
 
 /// Takes one of AWS's error codes as an answer of "none".

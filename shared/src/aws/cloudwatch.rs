@@ -1,19 +1,20 @@
 //! CloudWatch: maxima of capacity and of lag, the vCPUs in use, and the state of alarms.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use aws_sdk_cloudwatch::{
     operation::{describe_alarms::DescribeAlarmsOutput, get_metric_data::builders::GetMetricDataFluentBuilder},
     types::{AlarmType, Dimension, Metric, MetricDataQuery, MetricStat, StatusCode},
 };
 use aws_smithy_types::DateTime;
-use chrono::Utc;
 use itertools::Itertools;
 
 use super::{Clients, time};
 use crate::{
+    clock,
     error::{Error, Result},
     fleet::Alarm,
+    group::Group,
     ids::{Arn, Kind, Time},
 };
 
@@ -51,8 +52,7 @@ impl Clients {
         let action = "cloudwatch:GetMetricData";
         let pages =
             self.pages(action, |token| request.clone().set_next_token(token).send(), |p| p.next_token()).await?;
-        let results =
-            pages.iter().flat_map(|page| page.metric_data_results()).into_group_map_by(|result| result.id.clone());
+        let results = pages.iter().flat_map(|page| page.metric_data_results()).grouped_by(|result| result.id.clone());
         let points = |id: String| {
             let parts = results.get(&Some(id)).map_or(&[][..], Vec::as_slice);
             // Every page of a result but its last says `PartialData`.
@@ -101,7 +101,7 @@ impl Clients {
     pub async fn vcpus_in_use(&self, service: &str, class: &str) -> Result<Option<f64>> {
         let dimensions = vec![("Service", service), ("Class", class), ("Type", "Resource"), ("Resource", "vCPU")];
         let usage = MetricName { namespace: "AWS/Usage", name: "ResourceCount", dimensions };
-        let now = Utc::now();
+        let now = clock::now();
         let request = self.metric_data(vec![usage.maximum("usage", 60)], now.timestamp() - 15 * 60, now);
         let reply = self.call("cloudwatch:GetMetricData", || request.clone().send()).await?;
         let points = reply.metric_data_results().iter().flat_map(|it| it.timestamps().iter().zip(it.values()));
@@ -109,8 +109,8 @@ impl Clients {
     }
 
     /// The alarms that exist, of those given.
-    pub async fn alarms(&self, arns: &[&Arn]) -> Result<HashMap<Arn, Alarm>> {
-        let mut found = HashMap::new();
+    pub async fn alarms(&self, arns: &[&Arn]) -> Result<BTreeMap<Arn, Alarm>> {
+        let mut found = BTreeMap::new();
         for batch in arns.chunks(100) {
             let request = self
                 .cloudwatch()
@@ -120,7 +120,7 @@ impl Clients {
             let action = "cloudwatch:DescribeAlarms";
             let pages =
                 self.pages(action, |token| request.clone().set_next_token(token).send(), |p| p.next_token()).await?;
-            let by_name: HashMap<_, _> = pages.iter().flat_map(alarms_in).collect();
+            let by_name: BTreeMap<_, _> = pages.iter().flat_map(alarms_in).collect();
             found.extend(batch.iter().filter_map(|arn| Some(((*arn).clone(), by_name.get(arn.name())?.clone()))));
         }
         Ok(found)

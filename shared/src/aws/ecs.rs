@@ -13,6 +13,7 @@ use itertools::Itertools;
 
 use super::{Clients, Gate, count, number, port, time};
 use crate::{
+    clock,
     error::{Error, Result},
     fleet::{Pool, Resource, Setup, Supply},
     ids::Arn,
@@ -27,7 +28,7 @@ impl Clients {
         let reply = self.call("ecs:DescribeServices", || request.clone().send()).await?;
         let find = |arn: &Arn| {
             let namesakes = reply.services().iter().filter(|service| service.service_name() == Some(arn.name()));
-            let unusable = |why: &str| Error::unusable(arn, why);
+            let unusable = |why: &str| crate::aws::call::unusable(arn, why);
             let Some(service) = namesakes.max_by_key(|s| s.status() == Some("ACTIVE")) else {
                 let is_ours = |named: &str| named.rsplit('/').next() == Some(arn.name());
                 let failure = reply.failures().iter().find(|failure| failure.arn().is_some_and(is_ours));
@@ -128,7 +129,7 @@ fn resource(service: &Service) -> Resource {
         unread_bounds: None,
         pools: balancers.iter().copied().filter_map(pool).collect(),
         classic: balancers.iter().any(|balancer| balancer.target_group_arn.is_none()),
-        trouble: trouble::of(service, chrono::Utc::now()),
+        trouble: trouble::of(service, clock::now()),
         group: None,
         setup: Setup {
             supplies: supplies(strategy, launch_type),

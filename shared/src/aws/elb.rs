@@ -23,12 +23,6 @@ pub struct Route {
     pub target_group: String,
 }
 
-impl Arn {
-    pub fn is_alb(&self) -> bool {
-        self.as_str().contains(":loadbalancer/app/")
-    }
-}
-
 impl Clients {
     pub async fn targets(&self, target_group: &str) -> Result<Vec<Target>> {
         let request = self.elb().describe_target_health().target_group_arn(target_group);

@@ -1,6 +1,6 @@
 //! Services and groups behind one interface, across accounts and in the batches that AWS allows.
 
-use std::{cell::RefCell, collections::HashMap, sync::Arc, time::Duration};
+use std::{cell::RefCell, collections::BTreeMap, sync::Arc, time::Duration};
 
 use futures::{StreamExt, future::join_all, stream};
 use itertools::Itertools;
@@ -10,6 +10,7 @@ use super::{Aws, Clients, Gate, app_scaling::ScalableTarget, before_write::NextR
 use crate::{
     error::{Error, ErrorName, Result},
     fleet::{Alarm, Capacity, Resource, Suspensions, Write},
+    group::Group,
     ids::{AccountId, Arn, Kind, Region, Scalable},
     plan::Accounts,
 };
@@ -21,11 +22,11 @@ pub struct Fleet<'a> {
     pub(super) aws: &'a Aws,
     pub(super) accounts: Accounts,
     /// Where Application Auto Scaling has failed, so that the next batch of services does not wait for it too.
-    pub(super) unread_bounds: RefCell<HashMap<(AccountId, Option<Region>), Error>>,
+    pub(super) unread_bounds: RefCell<BTreeMap<(AccountId, Option<Region>), Error>>,
     pub(super) next_reads: NextReads,
 }
 
-pub(super) type Read<T> = HashMap<Arn, Result<T>>;
+pub(super) type Read<T> = BTreeMap<Arn, Result<T>>;
 
 impl Fleet<'_> {
     pub async fn clients(&self, arn: &Arn) -> Result<Arc<Clients>> {
@@ -70,8 +71,8 @@ impl Fleet<'_> {
     }
 
     /// One result for each account and Region. The other Region may be down, so it is not waited for long.
-    pub async fn alarms(&self, arns: &[&Arn]) -> Vec<Result<HashMap<Arn, Alarm>>> {
-        let by_place = arns.iter().copied().unique().into_group_map_by(|arn| (arn.account(), arn.region()));
+    pub async fn alarms(&self, arns: &[&Arn]) -> Vec<Result<BTreeMap<Arn, Alarm>>> {
+        let by_place = arns.iter().copied().unique().grouped_by(|arn| (arn.account(), arn.region()));
         let read = async |arns: &Vec<&Arn>| {
             let read = async { self.clients(arns[0]).await?.alarms(arns).await };
             if arns[0].is_in(&self.aws.deployment.region) { read.await } else { briefly(read).await }
@@ -146,8 +147,7 @@ impl Fleet<'_> {
             }
             other => other,
         };
-        let alike =
-            arns.iter().unique().into_group_map_by(|arn| (arn.account(), arn.region(), arn.kind(), arn.cluster()));
+        let alike = arns.iter().unique().grouped_by(|arn| (arn.account(), arn.region(), arn.kind(), arn.cluster()));
         let batches =
             alike.values().flat_map(|arns| arns.chunks(if arns[0].kind() == Kind::Service { 10 } else { 50 }));
         batched(batches.collect(), singly_if_refused).await
@@ -163,7 +163,7 @@ impl Fleet<'_> {
             self.unread_bounds.borrow_mut().extend(failed);
             Ok(read?.into_iter().map(Ok).collect())
         };
-        let alike = arns.iter().filter(|arn| arn.kind() == Kind::Service).unique().into_group_map_by(|arn| place(arn));
+        let alike = arns.iter().filter(|arn| arn.kind() == Kind::Service).unique().grouped_by(|arn| place(arn));
         batched(alike.values().flat_map(|arns| arns.chunks(50)).collect(), read).await
     }
 }

@@ -4,11 +4,12 @@ use aws_sdk_autoscaling::types::{
     Activity, AutoScalingGroup, AvailabilityZoneImpairmentPolicy, CapacityDistributionStrategy, Instance,
     ScalingActivityStatusCode, ScheduledUpdateGroupAction,
 };
-use chrono::{TimeDelta, Utc};
+use chrono::TimeDelta;
 use itertools::Itertools;
 
 use super::{Clients, Gate, count, number, time};
 use crate::{
+    clock,
     error::{Error, Result, one_line},
     fleet::{Bounds, Group, InstanceType, Member, Pool, Resource, Scheduled, Setup, Supply, Write},
     ids::Arn,
@@ -23,7 +24,7 @@ impl Clients {
     pub(super) async fn groups(&self, arns: &[&Arn], with_instances: bool) -> Result<Vec<Result<Resource>>> {
         let groups = self.describe_groups(arns.iter().map(|arn| arn.name().into()).collect(), with_instances).await?;
         let find = |arn: &Arn| {
-            let unusable = |why: &str| Error::unusable(arn, why);
+            let unusable = |why: &str| crate::aws::call::unusable(arn, why);
             // Auto Scaling's only way to say that a group does not exist is to leave it out.
             let group = groups
                 .iter()
@@ -135,7 +136,10 @@ impl Clients {
             max: action.max_size.map(count),
         };
         let actions = pages.iter().flat_map(|page| page.scheduled_update_group_actions());
-        Ok(actions.filter(|action| action.end_time().is_none_or(|end| time(end) > Utc::now())).map(scheduled).collect())
+        Ok(actions
+            .filter(|action| action.end_time().is_none_or(|end| time(end) > clock::now()))
+            .map(scheduled)
+            .collect())
     }
 
     /// The status of an instance refresh that has not ended. Only the newest, which AWS lists first, can be one.
@@ -153,7 +157,7 @@ impl Clients {
         let mut failed = activities.iter().filter(|activity| {
             // AWS keeps activities for weeks, and tries a failed launch again well within the hour.
             let at = activity.end_time().or(activity.start_time());
-            at.is_none_or(|at| Utc::now() - time(at) < TimeDelta::hours(1))
+            at.is_none_or(|at| clock::now() - time(at) < TimeDelta::hours(1))
                 && matches!(
                     activity.status_code(),
                     Some(ScalingActivityStatusCode::Failed | ScalingActivityStatusCode::Cancelled)

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::{
     Clients,
-    call::unless_code,
+    call::{CallError, unless_code},
     count,
     signed::{Method, Service},
 };
@@ -84,7 +84,10 @@ impl Clients {
             check_lock().await?;
             let sent =
                 request.clone().customize().config_override(config::Builder::new().timeout_config(timeouts.clone()));
-            sent.send().await.map_err(Error::from).map_err(|error| Error { transient: error.is_throttling(), ..error })
+            sent.send()
+                .await
+                .map_err(CallError::into_error)
+                .map_err(|error| Error { transient: error.is_throttling(), ..error })
         };
         let reply = self.call("lambda:InvokeFunction", attempt).await?;
         let body = reply.payload().map_or(&[][..], AsRef::as_ref);

@@ -1,6 +1,6 @@
 //! Which of a load balancer's targets get a resource's traffic: the listener's weights, and the target group's port.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use aws_sdk_elasticloadbalancingv2::types::Action;
 
@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 
 impl Clients {
     /// By ARN, the weight of each target group that an ALB's rule, or a listener, forwards to.
-    pub async fn weights(&self, listener: &str) -> Result<HashMap<String, u32>> {
+    pub async fn weights(&self, listener: &str) -> Result<BTreeMap<String, u32>> {
         let (action, actions) = if listener.contains(":listener-rule/") {
             let (action, request) = ("elasticloadbalancing:DescribeRules", self.elb().describe_rules());
             let reply = self.call(action, || request.clone().rule_arns(listener).send()).await?;

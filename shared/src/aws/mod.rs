@@ -26,15 +26,14 @@ mod states;
 mod sts;
 
 use std::{
-    collections::HashMap,
+    collections::BTreeMap,
     sync::{Arc, Mutex, OnceLock},
     time::Duration,
 };
 
-use aws_config::SdkConfig;
 pub(crate) use call::{Gate, SECOND_READ};
 pub use cloudwatch::MetricName;
-pub use config::{in_lambda, loader};
+pub use config::{ATTEMPT_TIME_LIMIT, Config, Variables};
 pub use elb::Route;
 pub use fleet::Fleet;
 pub use needs::{Need, TaskNeeds};
@@ -46,24 +45,25 @@ use crate::{
     error::{Error, Result},
     ids::{AccountId, Deployment, Region, Time},
     plan::{Account, Accounts},
+    transport::Transport,
 };
 
 macro_rules! clients {
     ($($client:ident: $sdk:ident),*) => {
         /// One account in one Region. Clients are built on first use, so a function links only those that it calls.
         pub struct Clients {
-            config: SdkConfig,
+            config: Config,
             limits: Arc<rate::Limits>,
             $($client: OnceLock<$sdk::Client>,)*
         }
 
         impl Clients {
-            fn with_limits(config: SdkConfig, limits: Arc<rate::Limits>) -> Self {
+            fn with_limits(config: Config, limits: Arc<rate::Limits>) -> Self {
                 Self { config, limits, $($client: OnceLock::new(),)* }
             }
 
             $(pub(crate) fn $client(&self) -> &$sdk::Client {
-                self.$client.get_or_init(|| $sdk::Client::new(&self.config))
+                self.$client.get_or_init(|| $sdk::Client::new(&self.config.sdk))
             })*
         }
     };
@@ -85,23 +85,35 @@ clients!(
 
 impl Clients {
     /// Under the configuration's own credentials.
-    pub fn new(config: &SdkConfig, region: &Region) -> Self {
-        let region = aws_config::Region::new(region.to_string());
-        Self::with_limits(config.to_builder().region(region).build(), Arc::default())
+    pub fn new(config: &Config, region: &Region) -> Self {
+        Self::with_limits(config.in_region(region), Arc::default())
+    }
+
+    pub fn transport(&self) -> &dyn Transport {
+        &*self.config.transport
     }
 }
 
 /// A deployment's view of AWS. It lives as long as the process, and so do its connections, credentials and rate limits.
 pub struct Aws {
     pub deployment: Deployment,
-    config: SdkConfig,
-    clients: Mutex<HashMap<(AccountId, Region), Arc<Clients>>>,
-    assumed: Mutex<HashMap<(Account, Region), Arc<sts::Slot>>>,
+    config: Config,
+    clients: Mutex<BTreeMap<(AccountId, Region), Arc<Clients>>>,
+    assumed: Mutex<BTreeMap<(Account, Region), Arc<sts::Slot>>>,
 }
 
 impl Aws {
-    pub fn new(config: SdkConfig, deployment: Deployment) -> Self {
+    pub fn new(config: Config, deployment: Deployment) -> Self {
         Self { deployment, config, clients: Mutex::default(), assumed: Mutex::default() }
+    }
+
+    /// One of the process's variables, or nothing if it is unset.
+    pub fn variable(&self, name: &str) -> &str {
+        self.config.variables.get(name).unwrap_or_default()
+    }
+
+    pub fn transport(&self) -> &dyn Transport {
+        &*self.config.transport
     }
 
     /// The stack's own account and Region.

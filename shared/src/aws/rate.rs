@@ -1,19 +1,16 @@
 //! Rate limits that follow AWS's real ones, which others in the account share and which Support can raise.
 
 use std::{
-    collections::HashMap,
-    num::NonZeroU32,
+    collections::BTreeMap,
     sync::{Arc, Mutex, MutexGuard},
-    time::Instant,
+    time::Duration,
 };
 
-use governor::{DefaultDirectRateLimiter, Quota, RateLimiter, middleware::StateInformationMiddleware};
+use tokio::time::{Instant, sleep};
 
 use super::Aws;
 use crate::ids::AccountId;
 
-/// What a call costs at the published rate. The limiter's quota is fixed, so a rate changes by changing the cost.
-const COST: u32 = 1000;
 /// Throttling takes a rate down to this share of what it was, but never below `SLOWEST` of the published rate.
 const SLOW_DOWN: f64 = 0.8;
 const SLOWEST: f64 = 0.125;
@@ -26,99 +23,149 @@ tokio::task_local! {
     static AT_HALF_RATE: ();
 }
 
-/// The bucket that an action draws on, its burst and its refill a second. Bursts stay a tenth under AWS's, as calls
-/// do not arrive as evenly as they leave.
-fn bucket(action: &'static str) -> (&'static str, u32, u32) {
+/// One of AWS's buckets, as published.
+struct Published {
+    name: &'static str,
+    /// A tenth under AWS's, as calls do not arrive as evenly as they leave.
+    burst: u32,
+    per_second: u32,
+}
+
+/// The bucket that an action draws on.
+fn published(action: &'static str) -> Published {
     let service = action.split_once(':').map_or(action, |(service, _)| service);
+    let bucket = |name, burst, per_second| Published { name, burst, per_second };
     match (service, action) {
-        (_, "ecs:UpdateService") => (action, 45, 5),
-        (_, "ecs:ListTasks" | "ecs:DescribeTasks" | "ecs:DescribeContainerInstances") => ("ecs tasks", 90, 20),
-        (_, "ecs:DescribeServices") => (action, 90, 20),
-        ("ecs", _) => (action, 45, 20),
-        ("elasticloadbalancing", _) => (service, 36, 10),
-        (_, "route53:GetHealthCheckStatus") => (action, 3, 1),
-        ("route53", _) => (service, 45, 5),
-        ("dynamodb", _) => (service, 1000, 1000),
+        (_, "ecs:UpdateService") => bucket(action, 45, 5),
+        (_, "ecs:ListTasks" | "ecs:DescribeTasks" | "ecs:DescribeContainerInstances") => bucket("ecs tasks", 90, 20),
+        (_, "ecs:DescribeServices") => bucket(action, 90, 20),
+        ("ecs", _) => bucket(action, 45, 20),
+        ("elasticloadbalancing", _) => bucket(service, 36, 10),
+        (_, "route53:GetHealthCheckStatus") => bucket(action, 3, 1),
+        ("route53", _) => bucket(service, 45, 5),
+        ("dynamodb", _) => bucket(service, 1000, 1000),
         // AWS publishes no rate for the rest. Each Auto Scaling API has one bucket for all of its actions.
-        ("application-autoscaling" | "autoscaling", _) => (service, 90, 20),
-        _ => (action, 45, 10),
+        ("application-autoscaling" | "autoscaling", _) => bucket(service, 90, 20),
+        _ => bucket(action, 45, 10),
     }
 }
 
 /// The limiters of one account in one Region.
 #[derive(Default)]
-pub(super) struct Limits(Mutex<HashMap<&'static str, Arc<Limiter>>>);
+pub(super) struct Limits(Mutex<BTreeMap<&'static str, Arc<Limiter>>>);
 
 impl Limits {
     pub fn of(&self, action: &'static str) -> Arc<Limiter> {
-        let (name, burst, refill) = bucket(action);
+        let published = published(action);
         let mut limiters = self.0.lock().expect("no holder of this lock panics");
-        limiters.entry(name).or_insert_with(|| Arc::new(Limiter::new(burst, refill))).clone()
+        limiters.entry(published.name).or_insert_with(|| Arc::new(Limiter::new(&published))).clone()
     }
 }
 
 pub(super) struct Limiter {
-    tokens: DefaultDirectRateLimiter<StateInformationMiddleware>,
-    burst: u32,
     /// Makes calls go in the order in which they came.
     queue: tokio::sync::Mutex<()>,
-    speed: Mutex<Speed>,
+    bucket: Mutex<Bucket>,
 }
 
 impl Limiter {
-    fn new(burst: u32, refill: u32) -> Self {
-        let quota = Quota::per_second(positive(refill * COST)).allow_burst(positive(burst * COST));
-        let (tokens, speed) = (RateLimiter::direct(quota).with_middleware(), Speed { ceiling: 1.0, slowed: None });
-        Self { tokens, burst: burst * COST, queue: Default::default(), speed: Mutex::new(speed) }
+    fn new(published: &Published) -> Self {
+        let bucket = Bucket {
+            size: published.burst.into(),
+            per_second: published.per_second.into(),
+            tokens: published.burst.into(),
+            filled: Instant::now(),
+            speed: Speed { ceiling: 1.0, slowed: None },
+        };
+        Self { queue: Default::default(), bucket: Mutex::new(bucket) }
     }
 
     /// Waits until a call may be sent.
     pub async fn wait(&self) {
         let _first = self.queue.lock().await;
-        let gives_way = AT_HALF_RATE.try_get().is_ok();
-        let cost = positive((self.cost() << u32::from(gives_way)).min(self.burst));
-        if !self.tokens.check_n(cost).is_ok_and(|taken| taken.is_ok()) {
-            self.tokens.until_n_ready(cost).await.expect("the cost is within the burst");
-            if !gives_way {
-                self.speed().note_wait(Instant::now());
+        let at_half_rate = AT_HALF_RATE.try_get().is_ok();
+        let counts_as = if at_half_rate { 2.0 } else { 1.0 };
+        let mut waited = false;
+        loop {
+            let taken = self.bucket().take(counts_as);
+            match taken {
+                Ok(()) => break,
+                Err(until_enough) => sleep(until_enough).await,
             }
+            waited = true;
+        }
+        if waited && !at_half_rate {
+            self.bucket().speed.note_wait(Instant::now());
         }
     }
 
     /// AWS has throttled a call that was sent at `sent`. Its bucket is empty, so ours is emptied too.
     pub fn note_throttling(&self, sent: Instant) {
-        self.speed().note_throttling(sent, Instant::now());
-        let _ = self.tokens.check_n(positive(self.left()));
+        let mut bucket = self.bucket();
+        bucket.speed.note_throttling(sent, Instant::now());
+        bucket.tokens = 0.0;
     }
 
-    fn speed(&self) -> MutexGuard<'_, Speed> {
-        self.speed.lock().expect("no holder of this lock panics")
-    }
-
-    fn cost(&self) -> u32 {
-        (f64::from(COST) / self.speed().at(Instant::now())).ceil() as u32
-    }
-
-    fn left(&self) -> u32 {
-        self.tokens.check().map_or(0, |state| state.remaining_burst_capacity())
+    /// Filled up to now.
+    fn bucket(&self) -> MutexGuard<'_, Bucket> {
+        let mut bucket = self.bucket.lock().expect("no holder of this lock panics");
+        bucket.fill(Instant::now());
+        bucket
     }
 }
 
-fn positive(number: u32) -> NonZeroU32 {
-    NonZeroU32::new(number).unwrap_or(NonZeroU32::MIN)
+/// It fills at the published rate. A slower speed makes each call take more tokens, and so makes the burst smaller too.
+struct Bucket {
+    size: f64,
+    per_second: f64,
+    tokens: f64,
+    filled: Instant,
+    speed: Speed,
+}
+
+impl Bucket {
+    fn fill(&mut self, now: Instant) {
+        let added = (now - self.filled).as_secs_f64() * self.per_second;
+        self.tokens = (self.tokens + added).min(self.size);
+        self.filled = now;
+    }
+
+    fn tokens_per_call(&self) -> f64 {
+        1.0 / self.speed.at(self.filled)
+    }
+
+    /// Takes the tokens for so many calls, or says how long it is until they are there.
+    fn take(&mut self, calls: f64) -> Result<(), Duration> {
+        let needed = (calls * self.tokens_per_call()).min(self.size);
+        if self.tokens < needed {
+            // Tokio's clock counts in milliseconds.
+            return Err(Duration::from_secs_f64((needed - self.tokens) / self.per_second).max(Duration::from_millis(1)));
+        }
+        self.tokens -= needed;
+        Ok(())
+    }
 }
 
 /// A rate, as a multiple of the published one.
 struct Speed {
     ceiling: f64,
-    /// When throttling last lowered it, and to what.
-    slowed: Option<(Instant, f64)>,
+    slowed: Option<Slowed>,
+}
+
+/// The latest time that throttling lowered the speed.
+#[derive(Clone, Copy)]
+struct Slowed {
+    at: Instant,
+    to: f64,
 }
 
 impl Speed {
     fn at(&self, now: Instant) -> f64 {
-        let recovered = |(at, speed): (Instant, f64)| speed * ((now - at).as_secs_f64() / RECOVERY).powi(2).exp2();
-        self.slowed.map_or(self.ceiling, recovered).min(self.ceiling)
+        let Some(slowed) = self.slowed else { return self.ceiling };
+        let periods = (now - slowed.at).as_secs_f64() / RECOVERY;
+        // It has doubled once after one period, and four times after two.
+        let doublings = periods * periods;
+        (slowed.to * doublings.exp2()).min(self.ceiling)
     }
 
     fn note_wait(&mut self, now: Instant) {
@@ -127,9 +174,9 @@ impl Speed {
 
     /// Calls that were already under way say nothing of the lowered rate.
     fn note_throttling(&mut self, sent: Instant, now: Instant) {
-        if self.slowed.is_none_or(|(at, _)| at <= sent) {
+        if self.slowed.is_none_or(|slowed| slowed.at <= sent) {
             let speed = (self.at(now) * SLOW_DOWN).max(SLOWEST);
-            *self = Self { ceiling: speed.max(1.0), slowed: Some((now, speed)) };
+            *self = Self { ceiling: speed.max(1.0), slowed: Some(Slowed { at: now, to: speed }) };
         }
     }
 }
@@ -143,14 +190,13 @@ impl Aws {
     /// How many calls of an action could be sent in this Region now, without a wait.
     pub fn calls_ready(&self, account: &AccountId, action: &'static str) -> usize {
         let limiter = self.unassumed(account, &self.deployment.region).limits.of(action);
-        (limiter.left() / limiter.cost()) as usize
+        let bucket = limiter.bucket();
+        (bucket.tokens / bucket.tokens_per_call()) as usize
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use super::*;
 
     /// Sends without a pause for five minutes to a bucket of 40. Gives the shares of its tokens used and of calls throttled.

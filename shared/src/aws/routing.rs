@@ -4,7 +4,6 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use futures::future::{select_ok, try_join_all};
-use reqwest::Url;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::sleep;
@@ -55,13 +54,6 @@ pub struct RuleConfig {
     pub inverted: bool,
 }
 
-impl Error {
-    /// AWS does not document the code, but the message has the rule's ARN.
-    pub fn is_from_safety_rule(&self) -> bool {
-        self.code.is_some() && self.cause.contains("/safetyrule/")
-    }
-}
-
 fn encoded(text: &str) -> String {
     form_urlencoded::byte_serialize(text.as_bytes()).collect()
 }
@@ -73,9 +65,11 @@ fn field<T: serde::de::DeserializeOwned>(reply: &Value, pointer: &str, action: &
 impl Clients {
     async fn cluster_call(&self, at: &ClusterEndpoint, operation: &str, input: &Value) -> Result<Value> {
         let call = async {
-            let url = Url::parse(&at.endpoint).map_err(|error| Error::unanswered(&error))?;
+            let url = at.endpoint.parse::<http::Uri>().map_err(|error| Error::unanswered(&error))?;
+            let origin =
+                format!("{}://{}", url.scheme_str().unwrap_or("https"), url.authority().map_or("", |it| it.as_str()));
             let request = CLUSTER.json("1.0", url.path(), &format!("ToggleCustomerAPI.{operation}"), input);
-            let request = request.at(url.origin().ascii_serialization(), &at.region).timeout(PATIENCE);
+            let request = request.at(origin, &at.region).timeout(PATIENCE);
             Ok(self.send(&request).await?.json().unwrap_or_default())
         };
         call.await.map_err(|error: Error| {

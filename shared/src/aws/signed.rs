@@ -1,10 +1,7 @@
 //! Requests that are signed here, for the services whose SDKs take too long to build. It speaks the query, REST-XML and
 //! JSON protocols.
 
-use std::{
-    sync::LazyLock,
-    time::{Duration, SystemTime},
-};
+use std::time::Duration;
 
 use aws_credential_types::provider::ProvideCredentials;
 use aws_sigv4::{
@@ -14,17 +11,19 @@ use aws_sigv4::{
     },
     sign::v4::SigningParams,
 };
+use aws_smithy_runtime_api::http::Headers;
+use aws_smithy_types::{body::SdkBody, byte_stream::ByteStream};
 use aws_types::service_config::ServiceConfigKey;
-pub use reqwest::Method;
-use reqwest::{Client, header::HeaderMap, redirect::Policy};
+pub use http::Method;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
+use tokio::time::timeout;
 
-use super::Clients;
-use crate::error::{Error, Result};
-
-/// A signature is for one host, so a redirect is an error.
-static HTTP: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| Client::builder().redirect(Policy::none()).build());
+use super::{ATTEMPT_TIME_LIMIT, Clients};
+use crate::{
+    clock,
+    error::{Error, Result},
+};
 
 #[derive(Clone, Copy)]
 pub struct Service {
@@ -57,7 +56,7 @@ impl Service {
             body: String::new(),
             origin: None,
             region: None,
-            timeout: Duration::from_secs(5),
+            timeout: ATTEMPT_TIME_LIMIT,
         }
     }
 
@@ -91,7 +90,7 @@ impl Request {
         Self { origin: Some(origin.into()), region: Some(region.into()), ..self }
     }
 
-    /// 5 seconds unless set.
+    /// In place of the usual limit for one attempt.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }
@@ -108,7 +107,7 @@ impl Request {
 }
 
 pub struct Reply {
-    headers: HeaderMap,
+    headers: Headers,
     pub body: String,
 }
 
@@ -125,7 +124,7 @@ struct Fault {
 
 impl Reply {
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.get(name)?.to_str().ok()
+        self.headers.get(name)
     }
 
     pub fn xml<T: DeserializeOwned>(&self) -> Result<T> {
@@ -169,37 +168,45 @@ fn broken(error: impl std::error::Error) -> Error {
 impl Clients {
     /// Sends it once. Use it inside `call`, unless the request must not be repeated.
     pub async fn send(&self, request: &Request) -> Result<Reply> {
-        let config = &self.config;
+        let config = &self.config.sdk;
         let region = request.region.as_deref().or(config.region().map(AsRef::as_ref)).unwrap_or_default();
         let url = format!("{}{}", self.origin(request, region).trim_end_matches('/'), request.path);
 
         let provider = config.credentials_provider().ok_or_else(|| Error::transient("no credentials"))?;
         let identity = provider.provide_credentials().await.map_err(broken)?.into();
         let params = SigningParams::builder().identity(&identity).region(region).name(request.service.name);
-        let params = params.time(SystemTime::now()).settings(request.signing_settings()).build().map_err(broken)?;
+        let params = params.time(clock::now().into()).settings(request.signing_settings()).build().map_err(broken)?;
         let headers = || request.headers.iter().map(|(name, value)| (*name, value.as_str()));
         let body = SignableBody::Bytes(request.body.as_bytes());
         let signable = SignableRequest::new(request.method.as_str(), &url, headers(), body).map_err(broken)?;
         let (signature, _) = sign(signable, &params.into()).map_err(broken)?.into_parts();
 
         // The same two parts as in the SDK's user agent.
-        let place = std::env::var("AWS_EXECUTION_ENV").map(|it| format!(" exec-env/{it}")).unwrap_or_default();
+        let place =
+            self.config.variables.get("AWS_EXECUTION_ENV").map(|it| format!(" exec-env/{it}")).unwrap_or_default();
         let agent = format!("app/{}{place}", config.app_name().map_or("switchyard", AsRef::as_ref));
-        let mut sent = HTTP.as_ref().map_err(broken)?.request(request.method.clone(), &url).header("user-agent", agent);
+        let mut signed = http::Request::builder().method(request.method.clone()).uri(&url).header("user-agent", agent);
         for (name, value) in signature.headers().chain(headers()) {
-            sent = sent.header(name, value);
+            signed = signed.header(name, value);
         }
-        let response = sent.body(request.body.clone()).timeout(request.timeout).send().await.map_err(broken)?;
+        let signed = signed.body(SdkBody::from(request.body.as_str())).map_err(broken)?;
+        timeout(request.timeout, self.exchange(signed)).await.map_err(|_| Error::transient("the request timed out"))?
+    }
+
+    /// A signature is for one host, so a redirect is an error.
+    async fn exchange(&self, request: http::Request<SdkBody>) -> Result<Reply> {
+        let mut response = self.transport().http(request.try_into().map_err(broken)?).await.map_err(broken)?;
+        let body = ByteStream::new(response.take_body()).collect().await.map_err(broken)?.to_vec();
+        let reply = Reply { headers: response.headers().clone(), body: String::from_utf8_lossy(&body).into() };
         let status = response.status();
-        let reply = Reply { headers: response.headers().clone(), body: response.text().await.map_err(broken)? };
         if status.is_success() { Ok(reply) } else { Err(reply.error(status.as_u16())) }
     }
 
     fn origin(&self, request: &Request, region: &str) -> String {
         let Service { id, name } = request.service;
         let key = ServiceConfigKey::builder().service_id(id).env("AWS_ENDPOINT_URL").profile("endpoint_url").build();
-        let configured = self.config.service_config().zip(key.ok()).and_then(|(all, key)| all.load_config(key));
-        let configured = configured.or(self.config.endpoint_url().map(Into::into));
+        let configured = self.config.sdk.service_config().zip(key.ok()).and_then(|(all, key)| all.load_config(key));
+        let configured = configured.or(self.config.sdk.endpoint_url().map(Into::into));
         configured
             .or(request.origin.clone())
             .unwrap_or_else(|| format!("https://{name}.{region}.{}", url_suffix(region)))
@@ -221,7 +228,7 @@ mod tests {
             (502, "<html><body>Bad Gateway".into(), "HTTP 502", true),
             (301, String::new(), "HTTP 301", false),
         ] {
-            let error = Reply { headers: HeaderMap::new(), body }.error(status);
+            let error = Reply { headers: Headers::new(), body }.error(status);
             assert_eq!((error.cause.as_str(), error.transient), (cause, transient));
         }
     }

@@ -1,10 +1,11 @@
 //! This deployment's state machine.
 
 use aws_sdk_sfn::types::ExecutionStatus;
-use chrono::{TimeDelta, Utc};
+use chrono::TimeDelta;
 
 use super::{Aws, Clients, call::unless_code, time};
 use crate::{
+    clock,
     error::Result,
     ids::{Deployment, Region, Time},
     run::{Envelope, RunKey, Status},
@@ -77,7 +78,7 @@ impl Aws {
         Ok(match self.execution_in(region, &run.id).await? {
             // An execution that began much later only has the same name.
             Some(it) => it.status == Status::Running && it.started - run.started < TimeDelta::days(1),
-            None => Utc::now() - run.started < TimeDelta::minutes(1),
+            None => clock::now() - run.started < TimeDelta::minutes(1),
         })
     }
 }

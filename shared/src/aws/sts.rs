@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use aws_config::profile::Profile;
-use aws_credential_types::{Credentials, provider::SharedCredentialsProvider};
-use chrono::{TimeDelta, Utc};
+use aws_credential_types::Credentials;
+use chrono::TimeDelta;
 
 use super::{Aws, Clients, time};
 use crate::{
+    clock,
     error::{Error, Result},
     ids::{AccountId, Region, Time},
     plan::Account,
@@ -59,7 +60,7 @@ impl Aws {
         let key = (account.clone(), region.clone());
         let slot = self.assumed.lock().expect("no holder of this lock panics").entry(key).or_default().clone();
         let mut slot = slot.lock().await;
-        if let Some((clients, _)) = slot.as_ref().filter(|(_, until)| Utc::now() < *until) {
+        if let Some((clients, _)) = slot.as_ref().filter(|(_, until)| clock::now() < *until) {
             return clients.clone();
         }
         let here = self.here();
@@ -73,12 +74,12 @@ impl Aws {
         let issued = reply
             .and_then(|reply| reply.credentials.ok_or_else(|| Error::transient("STS sent no credentials")))
             .map_err(|error| error.during(format_args!("cannot assume {}", account.role)))
-            .inspect_err(|error| *slot = error.code.is_none().then(|| (Err(error.clone()), Utc::now() + RESPITE)))?;
+            .inspect_err(|error| *slot = error.code.is_none().then(|| (Err(error.clone()), clock::now() + RESPITE)))?;
 
         let keys =
             Credentials::new(issued.access_key_id, issued.secret_access_key, Some(issued.session_token), None, "role");
         let plain = self.unassumed(account.role.account(), region);
-        let config = plain.config.to_builder().credentials_provider(SharedCredentialsProvider::new(keys)).build();
+        let config = plain.config.with_credentials(keys);
         let clients = Arc::new(Clients::with_limits(config, plain.limits.clone()));
         *slot = Some((Ok(clients.clone()), time(&issued.expiration) - MARGIN));
         Ok(clients)

@@ -8,7 +8,6 @@ pub mod setup;
 mod survey;
 mod wiring;
 
-use chrono::Utc;
 use flag::{Flag, Owed, State};
 use futures::future::try_join_all;
 pub use proof::{Answers, Destinations};
@@ -18,6 +17,7 @@ pub use wiring::{Location, Network, Side, Target, Wiring};
 
 use crate::{
     aws::Aws,
+    clock,
     error::{ErrorName, Result},
     ids::{Deployment, Region},
     plan::{Dns, Plan},
@@ -111,6 +111,6 @@ impl Wiring {
 
     /// The health checks have had time to follow both flags.
     pub fn has_settled(&self, flags: [&Flag; 2]) -> bool {
-        flags.iter().all(|flag| flag.written() + self.network.check_delay < Utc::now())
+        flags.iter().all(|flag| flag.written() + self.network.check_delay < clock::now())
     }
 }

@@ -2,27 +2,24 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
     time::Duration,
 };
 
 use futures::future::join_all;
 use itertools::{Itertools, iproduct};
 use simple_dns::{CLASS, Name, Packet, PacketFlag, Question, RCODE, TYPE, rdata::RData};
-use tokio::{
-    net::UdpSocket,
-    time::{sleep, timeout},
-};
+use tokio::time::{sleep, timeout};
 
 use super::{
     Answers, Network, Side, Target, Wiring,
     proof::{Destinations, destination},
     wiring::{ASKED_TYPES, IN, OUT},
 };
-use crate::ids::dns_text;
+use crate::{ids::dns_text, transport::Transport};
 
 const PORT: u16 = 53;
-const PATIENCE: Duration = Duration::from_secs(1);
+const QUERY_TIME_LIMIT: Duration = Duration::from_secs(1);
 /// A datagram may be lost, and one address stands for many servers.
 const ROUNDS: u32 = 3;
 const BETWEEN_ROUNDS: Duration = Duration::from_millis(100);
@@ -30,7 +27,13 @@ const BETWEEN_ROUNDS: Duration = Duration::from_millis(100);
 const SAMPLES: usize = 8;
 
 /// The values of one type. None if there was no usable reply; a name that does not exist has no values.
-async fn ask(server: SocketAddr, name: &str, kind: &str, recursive: bool) -> Option<Vec<String>> {
+async fn ask(
+    transport: &dyn Transport,
+    server: SocketAddr,
+    name: &str,
+    kind: &str,
+    recursive: bool,
+) -> Option<Vec<String>> {
     let kind = [TYPE::A, TYPE::AAAA, TYPE::CNAME, TYPE::TXT].into_iter().find(|it| format!("{it:?}") == kind)?;
     let mut query = Packet::new_query(fastrand::u16(..));
     // Unchecked, since the check refuses a wildcard's `*`.
@@ -38,13 +41,8 @@ async fn ask(server: SocketAddr, name: &str, kind: &str, recursive: bool) -> Opt
     if recursive {
         query.set_flags(PacketFlag::RECURSION_DESIRED);
     }
-    let any: IpAddr = if server.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
-    let socket = UdpSocket::bind((any, 0)).await.ok()?;
-    socket.connect(server).await.ok()?;
-    socket.send(&query.build_bytes_vec().ok()?).await.ok()?;
-    let mut buffer = vec![0; 4096];
-    let length = timeout(PATIENCE, socket.recv(&mut buffer)).await.ok()?.ok()?;
-    let reply = Packet::parse(&buffer[..length]).ok()?;
+    let reply = timeout(QUERY_TIME_LIMIT, transport.udp(server, query.build_bytes_vec().ok()?)).await.ok()?.ok()?;
+    let reply = Packet::parse(&reply).ok()?;
     // Some networks answer for any name server from a cache of their own, which proves nothing.
     let is_usable = reply.id() == query.id()
         && matches!(reply.rcode(), RCODE::NoError | RCODE::NameError)
@@ -62,6 +60,7 @@ async fn ask(server: SocketAddr, name: &str, kind: &str, recursive: bool) -> Opt
 
 /// Each server's usable replies.
 async fn ask_each(
+    transport: &dyn Transport,
     servers: &[SocketAddr],
     name: &str,
     kind: &str,
@@ -72,7 +71,7 @@ async fn ask_each(
         sleep(BETWEEN_ROUNDS * round).await;
         let mut replies = Vec::new();
         for _ in 0..samples {
-            let Some(values) = ask(*server, name, kind, recursive).await else { break };
+            let Some(values) = ask(transport, *server, name, kind, recursive).await else { break };
             replies.push((*server, values));
         }
         replies
@@ -82,43 +81,35 @@ async fn ask_each(
 
 impl Network {
     /// What a client would get. None if the resolver does not answer.
-    async fn resolve(&self, name: &str, kind: &str) -> Option<Vec<String>> {
+    pub async fn resolve(&self, transport: &dyn Transport, name: &str, kind: &str) -> Option<Vec<String>> {
         let own = || {
             let (settings, _) = resolv_conf::Config::parse_with_errors(&std::fs::read("/etc/resolv.conf").ok()?);
             Some(SocketAddr::new(settings.nameservers.first()?.into(), PORT))
         };
-        let replies = ask_each(&[self.resolver.or_else(own)?], name, kind, true, 1).await;
+        let replies = ask_each(transport, &[self.resolver.or_else(own)?], name, kind, true, 1).await;
         (!replies.is_empty()).then(|| replies.into_iter().flat_map(|(_, values)| values).unique().collect())
     }
 
-    /// A simulated name server's name is its address.
-    pub async fn address_of(&self, name_server: &str) -> Option<SocketAddr> {
-        if let Ok(address) = name_server.parse() {
-            return Some(address);
-        }
-        let address = self.resolve(&dns_text(name_server), "A").await?.into_iter().min()?;
-        Some(SocketAddr::new(address.parse().ok()?, PORT))
+    /// Name servers listen on the port that the resolver does.
+    pub async fn address_of(&self, transport: &dyn Transport, name_server: &str) -> Option<SocketAddr> {
+        let address = self.resolve(transport, &dns_text(name_server), "A").await?.into_iter().min()?;
+        Some(SocketAddr::new(address.parse().ok()?, self.resolver.map_or(PORT, |resolver| resolver.port())))
     }
 }
 
 impl Wiring {
-    /// Nothing about a simulated zone goes to a real resolver.
-    pub async fn resolve(&self, name: &str, kind: &str) -> Option<Vec<String>> {
-        let is_simulated = self.name_servers.iter().any(|server| server.ip().is_loopback());
-        if is_simulated && self.network.resolver.is_none() { None } else { self.network.resolve(name, kind).await }
-    }
-
-    pub async fn ask(&self) -> Answers {
+    pub async fn ask(&self, transport: &dyn Transport) -> Answers {
         if self.is_private() {
             return Answers::default();
         }
         let witnesses = join_all(self.sides.iter().map(async |(region, side)| {
-            let replies = ask_each(&self.name_servers, &side.witness, "TXT", false, 1).await;
+            let replies = ask_each(transport, &self.name_servers, &side.witness, "TXT", false, 1).await;
             let values = replies.iter().flat_map(|(_, values)| values);
             let said = values.filter(|value| [IN, OUT].contains(&value.as_str())).map(|value| value == IN).collect();
             (answering(&replies), (region.clone(), said))
         }));
-        let (witnesses, records) = futures::join!(witnesses, join_all(ASKED_TYPES.map(|kind| self.ask_for(kind))));
+        let (witnesses, records) =
+            futures::join!(witnesses, join_all(ASKED_TYPES.map(|kind| self.ask_for(transport, kind))));
         let servers = witnesses.iter().map(|it| it.0).chain(records.iter().map(|it| it.0)).min().unwrap_or(0);
         let records = ASKED_TYPES.into_iter().zip(records).map(|(kind, (_, it))| (kind.to_owned(), it));
         Answers {
@@ -129,11 +120,12 @@ impl Wiring {
     }
 
     /// How many name servers answered, and where their answers lead.
-    async fn ask_for(&self, kind: &str) -> (usize, Destinations) {
+    async fn ask_for(&self, transport: &dyn Transport, kind: &str) -> (usize, Destinations) {
         let is_sampled = self.primary.is_none() && self.sides.values().any(|side| side.targets.contains_key(kind));
         let samples = if is_sampled { SAMPLES } else { 1 };
-        let known = join_all(self.sides.values().map(|side| self.values_of(side, kind)));
-        let (replies, known) = futures::join!(ask_each(&self.name_servers, &self.name, kind, false, samples), known);
+        let known = join_all(self.sides.values().map(|side| self.values_of(transport, side, kind)));
+        let (replies, known) =
+            futures::join!(ask_each(transport, &self.name_servers, &self.name, kind, false, samples), known);
         let are_distinct = known.iter().flat_map(|(values, _)| values).all_unique();
         let recognizable = self.sides.keys().zip(&known).filter(|(_, (values, all))| *all && !values.is_empty());
         let recognizable = recognizable.filter(|_| are_distinct).map(|(region, _)| region.clone()).collect();
@@ -144,14 +136,14 @@ impl Wiring {
     }
 
     /// What a Region's record would answer, and whether its answers can be expected to be among these.
-    async fn values_of(&self, side: &Side, kind: &str) -> (Vec<String>, bool) {
+    async fn values_of(&self, transport: &dyn Transport, side: &Side, kind: &str) -> (Vec<String>, bool) {
         // A record that was added later most likely has the same alias target as the rest.
         let alias = || side.targets.values().find(|it| kind != "CNAME" && matches!(it, Target::Alias(_)));
         match side.targets.get(kind).or_else(alias) {
             Some(Target::Values(values)) => (values.clone(), true),
             // Other targets, such as CloudFront or another record, give each asker different addresses.
             Some(Target::Alias(name)) if name.contains(".elb.") => {
-                (self.resolve(name, kind).await.unwrap_or_default(), side.targets.contains_key(kind))
+                (self.network.resolve(transport, name, kind).await.unwrap_or_default(), side.targets.contains_key(kind))
             }
             _ => (Vec::new(), false),
         }

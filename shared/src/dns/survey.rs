@@ -19,6 +19,7 @@ use crate::{
     error::{Error, ErrorName, Result, one_line},
     ids::{Region, Span, fingerprint},
     plan::Dns,
+    transport::Transport,
 };
 
 /// What a load balancer's alias answers with.
@@ -146,9 +147,12 @@ impl Survey {
     }
 
     /// What a run needs to know. A Region whose health check is missing has an empty id.
-    pub async fn wiring(&self, network: Network) -> Result<Wiring> {
+    pub async fn wiring(&self, transport: &dyn Transport, network: Network) -> Result<Wiring> {
         let addresses = join_all(self.zone.name_servers.iter().map(async |name| {
-            network.address_of(name).await.ok_or_else(|| Error::transient(format!("cannot resolve name server {name}")))
+            network
+                .address_of(transport, name)
+                .await
+                .ok_or_else(|| Error::transient(format!("cannot resolve name server {name}")))
         }));
         let side = |(region, flag): (&Region, &Location)| {
             let records = self.pairs.iter().filter_map(|pair| pair.get(region));

@@ -1,8 +1,7 @@
 //! The evidence for one resource's verdict, cheapest first.
 
-use std::{collections::HashMap, time::Duration};
+use std::{collections::BTreeMap, time::Duration};
 
-use chrono::Utc;
 use futures::future::try_join_all;
 use itertools::Itertools;
 use tokio::time::timeout;
@@ -10,6 +9,7 @@ use tokio::time::timeout;
 use super::Observer;
 use crate::{
     aws::Clients,
+    clock,
     error::Result,
     fleet::{Capacity, Evidence, Pool, Resource, Target, Traffic},
     ids::Arn,
@@ -34,7 +34,7 @@ pub enum Depth {
 impl Observer<'_> {
     /// Gives a row its verdict.
     pub async fn examine(&self, row: &mut ResourceStatus, resource: &mut Resource, depth: Depth) -> Result<()> {
-        let now = Utc::now();
+        let now = clock::now();
         if depth == Depth::Explained {
             row.health.explained = Some(now);
             // If AWS does not answer, what it said last stands.
@@ -117,7 +117,7 @@ impl Observer<'_> {
     }
 }
 
-async fn targets(clients: &Clients, resource: &Resource) -> Result<HashMap<String, Vec<Target>>> {
+async fn targets(clients: &Clients, resource: &Resource) -> Result<BTreeMap<String, Vec<Target>>> {
     let entries = async |(pool, group): (&Pool, &String)| {
         let mut targets = clients.targets(group).await?;
         // With no container to name the port, the resource's own entries are those on the target group's.
@@ -131,7 +131,7 @@ async fn targets(clients: &Clients, resource: &Resource) -> Result<HashMap<Strin
     Ok(try_join_all(groups.unique_by(|(_, group)| *group).map(entries)).await?.into_iter().collect())
 }
 
-async fn weights(clients: &Clients, resource: &Resource) -> Result<HashMap<String, HashMap<String, u32>>> {
+async fn weights(clients: &Clients, resource: &Resource) -> Result<BTreeMap<String, BTreeMap<String, u32>>> {
     let listeners = resource.pools.iter().filter_map(|pool| pool.listener.as_ref()).unique();
     let read = async |listener: &String| Result::<_>::Ok((listener.clone(), clients.weights(listener).await?));
     Ok(try_join_all(listeners.map(read)).await?.into_iter().collect())

@@ -1,6 +1,6 @@
 //! Adds up what raises would use, and reads what is free. Only checks and dry runs call this.
 
-use std::{cell::RefCell, collections::HashMap, sync::Arc};
+use std::{cell::RefCell, collections::BTreeMap, sync::Arc};
 
 use futures::{StreamExt, future::try_join_all, stream};
 use itertools::Itertools;
@@ -10,6 +10,7 @@ use crate::{
     aws::{Clients, TaskNeeds},
     error::{ErrorName, Result},
     fleet::{InstanceType, Resource, Supply},
+    group::Group,
     ids::{AccountId, Arn},
     rules::{
         fit::{self, Amount, Demand, Fit, Limit, Quota, Room, Size, Tasks, VCPU},
@@ -26,7 +27,7 @@ pub struct Growth {
     resource: Resource,
     added: Amount,
     /// By ARN, how many targets its target groups have, where they were read.
-    targets: HashMap<String, u64>,
+    targets: BTreeMap<String, u64>,
 }
 
 impl Growth {
@@ -58,7 +59,7 @@ impl Observer<'_> {
     /// Judges each limit that these raises draw on. A resource that is raised twice counts once, at its highest.
     pub async fn fit(&self, growths: &[Growth]) -> Result<Vec<Fitted>> {
         let mut all = Vec::new();
-        for (id, growths) in growths.iter().cloned().into_group_map_by(|growth| growth.arn.account().clone()) {
+        for (id, growths) in growths.iter().cloned().grouped_by(|growth| growth.arn.account().clone()) {
             let clients = self.fleet.clients(&growths[0].arn).await?;
             let known = growths.iter().flat_map(|growth| growth.targets.clone()).collect();
             let (quotas, addresses, targets, sizes, hosts) = Default::default();
@@ -75,13 +76,13 @@ struct Account<'a> {
     id: AccountId,
     clients: Arc<Clients>,
     /// The target counts that were read already.
-    known: HashMap<String, u64>,
+    known: BTreeMap<String, u64>,
     quotas: Once<Quota, f64>,
     addresses: Once<String, u64>,
     targets: Once<String, u64>,
     sizes: Once<String, Size>,
     /// By capacity provider's group.
-    hosts: RefCell<HashMap<String, Room>>,
+    hosts: RefCell<BTreeMap<String, Room>>,
 }
 
 /// What a group launches.
@@ -232,7 +233,7 @@ impl Account<'_> {
 
         let names = users.flat_map(|growth| growth.names.clone()).collect_vec();
         let added = hosts.map(|count| (count * instance.weight).min(size.saturating_sub(today)));
-        let growth = Growth { names: names.clone(), arn: group.arn, resource, added, targets: HashMap::new() };
+        let growth = Growth { names: names.clone(), arn: group.arn, resource, added, targets: BTreeMap::new() };
         Ok((Demand { limit: Limit::Hosts(name), names, amount: hosts }, growth))
     }
 
@@ -298,7 +299,7 @@ impl Account<'_> {
 
 /// One growth for each resource.
 fn merged(growths: Vec<Growth>) -> Vec<Growth> {
-    let alike = growths.into_iter().into_group_map_by(|growth| growth.arn.identity()).into_values();
+    let alike = growths.into_iter().grouped_by(|growth| growth.arn.identity()).into_values();
     let highest = |a: Growth, b: Growth| Growth {
         added: a.added.max(b.added),
         names: a.names.into_iter().chain(b.names).unique().collect(),

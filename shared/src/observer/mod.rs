@@ -8,9 +8,8 @@ mod schedules;
 mod shifts;
 mod zones;
 
-use std::{collections::HashMap, rc::Rc};
+use std::{collections::BTreeMap, rc::Rc};
 
-use chrono::Utc;
 pub use examine::Depth;
 pub use fit::{Fitted, Growth};
 use futures::{StreamExt, future::join_all, stream};
@@ -20,8 +19,10 @@ pub use shifts::Shifts;
 
 use crate::{
     aws::{Aws, ClusterEndpoint, Fleet, TaskNeeds},
+    clock,
     error::Result,
     fleet::{Capacity, Resource},
+    group::Group,
     ids::{Arn, Span},
     plan::Accounts,
     rules::{journal::Entry, peak::Series, target},
@@ -42,11 +43,11 @@ pub async fn each<'r>(
 }
 
 /// The table's records of one kind, by resource. One that cannot be read is an error for its own resource only.
-pub struct Records<T>(pub HashMap<String, Result<T>>);
+pub struct Records<T>(pub BTreeMap<String, Result<T>>);
 
 impl<T> Default for Records<T> {
     fn default() -> Self {
-        Self(HashMap::new())
+        Self(BTreeMap::new())
     }
 }
 
@@ -120,7 +121,7 @@ impl<'a> Observer<'a> {
         };
         for row in run.steps[index].pending() {
             match (samples.of(row.source.as_ref()), journal.of(Some(&row.arn))) {
-                (Ok(series), Ok(entry)) => target::size(row, &run.input, series, entry, Utc::now()),
+                (Ok(series), Ok(entry)) => target::size(row, &run.input, series, entry, clock::now()),
                 (Err(unreadable), _) | (_, Err(unreadable)) => row.record_error(unreadable),
             }
         }
@@ -134,15 +135,15 @@ impl<'a> Observer<'a> {
         rows: Vec<&mut ResourceStatus>,
         work: impl AsyncFn(&mut ResourceStatus, Result<(Resource, Capacity)>) -> Result<()>,
     ) {
-        let until = Utc::now() + Span(45);
+        let until = clock::now() + Span(45);
         let one_batch = async |batch: &mut [&mut ResourceStatus]| {
             let seen = self.fleet.capacities(&batch.iter().map(|row| row.arn.clone()).collect_vec()).await;
             each(batch.iter_mut().map(|row| &mut **row), async |row| work(row, seen[&row.arn].clone()).await).await;
         };
         // Accounts go side by side, so that a role which does not answer delays no other account.
-        let accounts = rows.into_iter().into_group_map_by(|row| row.arn.account().clone());
+        let accounts = rows.into_iter().grouped_by(|row| row.arn.account().clone());
         let one_account = async |mut rows: Vec<&mut ResourceStatus>| {
-            stream::iter(rows.chunks_mut(10).take_while(|_| Utc::now() < until))
+            stream::iter(rows.chunks_mut(10).take_while(|_| clock::now() < until))
                 .for_each_concurrent(4, &one_batch)
                 .await
         };

@@ -1,6 +1,6 @@
 //! Reads that many resources share: each is made when first needed, and once in an invocation.
 
-use std::{cell::RefCell, collections::HashMap, hash::Hash, rc::Rc};
+use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use futures::future::join_all;
 use itertools::Itertools;
@@ -13,10 +13,10 @@ const BATCH: usize = 20;
 
 struct Batch<K, V> {
     keys: Vec<K>,
-    answers: OnceCell<HashMap<K, Result<V>>>,
+    answers: OnceCell<BTreeMap<K, Result<V>>>,
 }
 
-pub struct Once<K, V>(RefCell<HashMap<K, Rc<Batch<K, V>>>>);
+pub struct Once<K, V>(RefCell<BTreeMap<K, Rc<Batch<K, V>>>>);
 
 impl<K, V> Default for Once<K, V> {
     fn default() -> Self {
@@ -24,11 +24,11 @@ impl<K, V> Default for Once<K, V> {
     }
 }
 
-impl<K: Clone + Eq + Hash, V: Clone> Once<K, V> {
+impl<K: Clone + Ord, V: Clone> Once<K, V> {
     /// Has these keys, all of one account, read together if any of them is asked for.
     pub fn expect(&self, keys: impl IntoIterator<Item = K>) {
         let mut batches = self.0.borrow_mut();
-        let new = keys.into_iter().unique().filter(|key| !batches.contains_key(key)).collect_vec();
+        let new = keys.into_iter().sorted().dedup().filter(|key| !batches.contains_key(key)).collect_vec();
         for keys in new.chunks(BATCH) {
             let batch = Rc::new(Batch { keys: keys.to_vec(), answers: OnceCell::new() });
             batches.extend(keys.iter().map(|key| (key.clone(), batch.clone())));

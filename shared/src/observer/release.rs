@@ -1,6 +1,6 @@
 //! What a release reads, and the guards that it passes, before it lowers anything.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
@@ -27,7 +27,7 @@ impl Observer<'_> {
         run: &mut Run,
         index: usize,
         live: impl AsyncFn(&Plan) -> Live,
-    ) -> Result<HashMap<String, Stored<Entry>>> {
+    ) -> Result<BTreeMap<String, Stored<Entry>>> {
         let listed = self.table.stored_each::<Entry>().await?.into_iter();
         let (mut entries, unreadable): (Vec<_>, Vec<_>) =
             listed.map(|(key, entry)| entry.map_err(|error| (key, error))).partition_result();
@@ -84,7 +84,7 @@ impl Observer<'_> {
         }
         let (plan, here) = (self.table.get::<AppliedPlan>(&run.input.plan).await?, &run.deployment.region);
         let named = plan.iter().flat_map(|it| it.plan.scaled_in(here).into_iter().chain(it.plan.zonal_in(here)));
-        let named: HashMap<_, _> = named.map(|placed| (placed.arn.identity(), placed)).collect();
+        let named: BTreeMap<_, _> = named.map(|placed| (placed.arn.identity(), placed)).collect();
         for (key, error) in unreadable {
             let Some(placed) = named.get(&key) else {
                 run.steps[index].note = format!("left alone, as the plan does not name its resource: {error}");

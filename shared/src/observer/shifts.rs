@@ -1,9 +1,8 @@
 //! Keeps the capacity that a shift raised for as long as any shift needs it.
 
-use chrono::Utc;
-
 use super::{Observer, once::Once};
 use crate::{
+    clock,
     error::{Error, ErrorName, Result},
     fleet::Resource,
     ids::{Arn, Kind},
@@ -32,7 +31,7 @@ impl<'a> Shifts<'a> {
         let ending = run.rows().filter(|(step, _)| run.key.dry && step.work == Work::EndShifts);
         let ending = ending.filter(|(step, row)| !step.skipped && !run.input.skip_resources.contains(&row.name));
         let as_if_ended: Vec<_> = ending.map(|(_, row)| row.arn.identity()).collect();
-        recorded.retain(|shift| shift.expires > Utc::now() && !as_if_ended.contains(&shift.arn.identity()));
+        recorded.retain(|shift| shift.expires > clock::now() && !as_if_ended.contains(&shift.arn.identity()));
         let arns = run.rows().map(|(_, row)| &row.arn).filter(|arn| arn.kind() == Kind::LoadBalancer);
         let shifts = Self { observer, mark: run.shift_mark(), recorded, balancers: Once::default(), as_if_ended };
         for balancer in arns {

@@ -2,7 +2,7 @@
 
 use std::{
     cell::Cell,
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet},
     rc::Rc,
     time::Duration,
 };
@@ -20,6 +20,7 @@ use crate::{
     aws::{Route, twice},
     error::{Error, ErrorName, Result},
     fleet::{Avoid, Managed, Pool, Resource, target_group_name},
+    group::Group,
     ids::{AccountId, Arn, Kind, ZoneId, ZoneName, Zones},
     rules::shift::{self, Behind, Standing},
     run::{Run, shift_mark},
@@ -48,12 +49,12 @@ pub(super) struct Known {
 
 impl Observer<'_> {
     /// Lets these resources' routes be read in batches, if they turn out to be needed. It makes no call.
-    pub fn expect(&self, seen: &HashMap<Arn, Result<Resource>>) {
+    pub fn expect(&self, seen: &BTreeMap<Arn, Result<Resource>>) {
         self.expect_of(seen.iter().filter_map(|(arn, resource)| Some((arn, resource.as_ref().ok()?))));
     }
 
     pub fn expect_of<'r>(&self, resources: impl Iterator<Item = (&'r Arn, &'r Resource)>) {
-        for resources in resources.into_group_map_by(|(arn, _)| arn.account()).into_values() {
+        for resources in resources.grouped_by(|(arn, _)| arn.account()).into_values() {
             self.known.routes.expect(resources.iter().flat_map(|(_, it)| it.target_groups()).map(String::from));
         }
     }

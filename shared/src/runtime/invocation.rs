@@ -1,15 +1,18 @@
 //! One invocation's share of a run: load it, check the lock, do the work, store it, say what comes next.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use chrono::Utc;
 use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
-use tokio::{sync::Mutex, time::timeout};
+use tokio::{
+    sync::Mutex,
+    time::{Instant, timeout},
+};
 use tracing::Instrument;
 
 use crate::{
     aws::Aws,
+    clock,
     error::{ErrorName, Result},
     ids::Arn,
     observer::Observer,
@@ -126,21 +129,21 @@ impl Invocation {
             let table = aws.table();
             let (mut run, mut revision) = self.load(&table).await?;
             if self.redriven {
-                return Ok(Envelope { next: Next::CloseRun, wait_seconds: 0, ..run.envelope(Utc::now()) });
+                return Ok(Envelope { next: Next::CloseRun, wait_seconds: 0, ..run.envelope(clock::now()) });
             }
             if let Some(index) = run.position().filter(|_| run.next() == handler) {
                 run.count_invocation(self.retries);
-                if !run.recheck_before_acting(index, Utc::now()) {
+                if !run.recheck_before_acting(index, clock::now()) {
                     // Store the start first. The call may take minutes, and `status` must not say "not started".
                     if run.steps[index].work.moves_load() && run.steps[index].began.is_none() {
-                        run.steps[index].begin(Utc::now());
+                        run.steps[index].begin(clock::now());
                         revision = table.save_run(&run, Some(&revision)).await?;
                     }
                     poll_step(aws, &mut run, index, work).await;
                 }
                 table.save_run(&run, Some(&revision)).await?;
             }
-            let envelope = run.envelope(Utc::now());
+            let envelope = run.envelope(clock::now());
             tracing::info!(step = envelope.step, counts = ?envelope.counts, next = ?envelope.next, "{}", envelope.message);
             Ok(envelope)
         };
@@ -155,7 +158,7 @@ async fn poll_step(
     work: impl AsyncFnOnce(&StepContext<'_>, &mut Run, usize) -> Result<()>,
 ) {
     let context = StepContext::new(aws, run);
-    run.steps[index].begin(Utc::now());
+    run.steps[index].begin(clock::now());
     let step = &run.steps[index];
     let asks = step.polls.is_multiple_of(POLLS_UNASKED) || step.work == Work::Scale(Phase::Size);
     let result = match if asks { context.check_lock().await } else { context.check_holder().await } {
@@ -167,7 +170,7 @@ async fn poll_step(
         Err(error) if error.name == ErrorName::Superseded => run.halted = Some(error.into()),
         Err(error) => {
             run.steps[index].polls += 1;
-            run.steps[index].record_error(error, Utc::now());
+            run.steps[index].record_error(error, clock::now());
         }
     }
 }

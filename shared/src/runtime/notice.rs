@@ -1,11 +1,11 @@
 //! Notices for the topic, written for a phone: what happened, to what, and what to do next.
 
-use chrono::Utc;
 use itertools::Itertools;
 
 use super::{Event, Labels};
 use crate::{
     aws::Aws,
+    clock,
     error::{ErrorName, Result, one_line},
     ids::{Span, stamp},
     input::{Action, Input},
@@ -77,7 +77,7 @@ impl Notice {
     /// None unless the approval with this id waits.
     pub fn approval(run: &Run, id: &str) -> Option<Self> {
         let (step, _) = run.waiting_approvals().into_iter().find(|(_, waiting)| waiting == id)?;
-        let left = step.time_left(Utc::now()).max(Span(1));
+        let left = step.time_left(clock::now()).max(Span(1));
         let what = format!("{} waits at step {} for up to {left}.", run.input.words(), step.name);
         let lags = Some(step.lag_lines().join("\n")).filter(|lines| !lines.is_empty());
         let before = step_lines("Before it", run.steps.iter().filter(|step| step.ended.is_some()));
@@ -122,7 +122,7 @@ impl Notice {
     pub async fn send_once(&self, aws: &Aws, topic: &str) -> Result<()> {
         let table = aws.table();
         if table.get::<Noticed>(topic).await?.is_none() && self.send(aws).await {
-            table.set(topic, &Noticed(Utc::now())).await?;
+            table.set(topic, &Noticed(clock::now())).await?;
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use super::{Decision, Grade, Intent, Situation, Switch, Verdict};
 use crate::{
     aws::SECOND_READ,
     error::{Result, first},
+    group::Group,
     ids::{Arn, Region},
     observer::Observer,
     plan::Alarms,
@@ -23,7 +24,7 @@ type States = Vec<(String, Option<String>)>;
 
 async fn states(observer: &Observer<'_>, arns: &[&Arn]) -> Result<States> {
     let mut states = Vec::new();
-    for alike in arns.iter().copied().unique().into_group_map_by(|arn| arn.account()).values() {
+    for alike in arns.iter().copied().unique().grouped_by(|arn| arn.account()).values() {
         let found = observer.fleet.clients(alike[0]).await?.alarms(alike).await?;
         states.extend(alike.iter().map(|arn| (arn.name().into(), found.get(*arn).map(|alarm| alarm.state.clone()))));
     }

@@ -132,14 +132,12 @@ fn stuck(wiring: &Wiring, here: &Region, there: &Region, how: &str) -> String {
     )
 }
 
-impl DnsSwitch {
-    fn is_takeover(&self, at: &Situation) -> bool {
-        !self.active_active || at.input.action == Action::Deactivate
-    }
+fn is_takeover(switch: &DnsSwitch, at: &Situation) -> bool {
+    !switch.active_active || at.input.action == Action::Deactivate
+}
 
-    async fn wiring(&self, observer: &Observer<'_>, at: &Situation) -> Result<Option<Wiring>> {
-        Wiring::stored(&observer.table, &self.step, [at.here(), &at.other_region]).await
-    }
+async fn stored_wiring(switch: &DnsSwitch, observer: &Observer<'_>, at: &Situation) -> Result<Option<Wiring>> {
+    Wiring::stored(&observer.table, &switch.step, [at.here(), &at.other_region]).await
 }
 
 impl Switch for DnsSwitch {
@@ -153,7 +151,7 @@ impl Switch for DnsSwitch {
     }
 
     async fn read(&self, observer: &Observer<'_>, sent: &[Intent<Self::Write>], at: &Situation) -> Result<Seen> {
-        let Some(wiring) = self.wiring(observer, at).await? else {
+        let Some(wiring) = stored_wiring(self, observer, at).await? else {
             return Err(ErrorName::SwitchRefused.because(format!(
                 "{} is not set up in {}; deploy both stacks with DnsSwitch=true, and run {}",
                 self.step.record_name,
@@ -162,9 +160,9 @@ impl Switch for DnsSwitch {
             )));
         };
         let aws = observer.fleet.aws();
-        let is_first = self.is_takeover(at) && !at.run.dry && sent.iter().all(|intent| intent.run != at.run);
+        let is_first = is_takeover(self, at) && !at.run.dry && sent.iter().all(|intent| intent.run != at.run);
         let other = timeout(if is_first { BEFORE_TAKEOVER } else { Duration::MAX }, wiring.flag(aws, &at.other_region));
-        let (own, other, answers) = futures::join!(wiring.flag(aws, at.here()), other, wiring.ask());
+        let (own, other, answers) = futures::join!(wiring.flag(aws, at.here()), other, wiring.ask(aws.transport()));
         let other = other.unwrap_or_else(|_| Err(Error::too_slow()));
         let other = other.inspect_err(|error| tracing::warn!(%error, "the other Region's flag was not read")).ok();
         Ok(Seen { own: own?, other, answers, wiring })
@@ -174,7 +172,7 @@ impl Switch for DnsSwitch {
         let aim = Aim {
             here: at.here(),
             there: &at.other_region,
-            alone: self.is_takeover(at),
+            alone: is_takeover(self, at),
             repair: enable_command(&at.deployment, &at.input.plan),
         };
         let sent = sent.iter().filter(|intent| intent.run == at.run).flat_map(|intent| &intent.write);
@@ -193,14 +191,17 @@ impl Switch for DnsSwitch {
     }
 
     async fn check(&self, observer: &Observer<'_>, at: &Situation) -> Result<Vec<Verdict>> {
-        Ok(check::all(&self.step, self.wiring(observer, at).await?, observer, at).await)
+        Ok(check::all(&self.step, stored_wiring(self, observer, at).await?, observer, at).await)
     }
 
     async fn live(&self, observer: &Observer<'_>, at: &Situation) -> Result<Option<Vec<Region>>> {
-        let Some(wiring) = self.wiring(observer, at).await? else { return Ok(None) };
+        let Some(wiring) = stored_wiring(self, observer, at).await? else { return Ok(None) };
         let aws = observer.fleet.aws();
-        let (own, other, answers) =
-            futures::join!(wiring.flag(aws, at.here()), wiring.flag(aws, &at.other_region), wiring.ask());
+        let (own, other, answers) = futures::join!(
+            wiring.flag(aws, at.here()),
+            wiring.flag(aws, &at.other_region),
+            wiring.ask(aws.transport())
+        );
         // While the name servers are catching up with the flags, what either shows is live.
         let by_flags = own.and_then(|own| Ok(served_by([&own, &other?], wiring.primary.as_ref())));
         let live = match (answers.served(&wiring), by_flags) {

@@ -1,10 +1,10 @@
 //! Takes any switch through one poll, or through a dry run. Only a decision of `Done` or `DoneAfter` ends a step well.
 
-use chrono::Utc;
 use itertools::Itertools;
 
 use super::{Decision, Intent, Reply, Situation, Switch, intent::Intents};
 use crate::{
+    clock,
     error::{Error, ErrorName, Result, one_line},
     ids::{Span, stamp},
     observer::Observer,
@@ -15,7 +15,7 @@ use crate::{
 
 /// Reads once, decides, and sends at most one write.
 pub async fn poll<S: Switch>(switch: &S, context: &StepContext<'_>, run: &mut Run, index: usize) -> Result<()> {
-    let at = Situation::of(run, index, Utc::now())?;
+    let at = Situation::of(run, index, clock::now())?;
     let step = &mut run.steps[index];
     // The intents come first: a write that ends in between then shows in them or in the read.
     let mut driver = Driver::load(switch, &context.observer, &at).await?;
@@ -27,8 +27,8 @@ pub async fn poll<S: Switch>(switch: &S, context: &StepContext<'_>, run: &mut Ru
     let latest = latest.map(|it| format!("sent {} at {}", it.call, stamp(it.at)));
     let with_latest = |text: &str| [text].into_iter().chain(latest.as_deref()).join("; ");
     match progress {
-        Ok(Progress::Done(state)) => step.finish(with_latest(&state), Utc::now()),
-        Ok(Progress::Waiting(why)) if step.time_left(Utc::now()) > Span(0) => {
+        Ok(Progress::Done(state)) => step.finish(with_latest(&state), clock::now()),
+        Ok(Progress::Waiting(why)) if step.time_left(clock::now()) > Span(0) => {
             step.note = one_line(&with_latest(&why), 1000);
         }
         Ok(Progress::Waiting(why)) => {
@@ -47,7 +47,7 @@ pub(super) async fn dry_run<S: Switch>(
     run: &mut Run,
     index: usize,
 ) -> Result<String> {
-    let at = Situation::of(run, index, Utc::now())?;
+    let at = Situation::of(run, index, clock::now())?;
     let step = &mut run.steps[index];
     match Driver::load(switch, observer, &at).await?.decide().await? {
         Decision::Done(state) | Decision::DoneAfter(_, state) => Ok(format!("would write nothing: {state}")),
@@ -107,7 +107,7 @@ impl<'a, S: Switch> Driver<'a, S> {
             Decision::Done(state) | Decision::DoneAfter(_, state) => Progress::Done(state),
             Decision::Wait(why) | Decision::UnderWay(why) => Progress::Waiting(why),
             Decision::Refuse(why) => return Err(ErrorName::SwitchRefused.because(why)),
-            Decision::Write(_, changes) if step.time_left(Utc::now()) == Span(0) => {
+            Decision::Write(_, changes) if step.time_left(clock::now()) == Span(0) => {
                 let refusal =
                     self.intents.0.last().filter(|intent| intent.run == self.at.run).and_then(Intent::refusal);
                 Progress::Waiting(refusal.unwrap_or_else(|| format!("no time was left to send {}", calls(&changes))))
@@ -126,7 +126,7 @@ impl<'a, S: Switch> Driver<'a, S> {
     /// Returns what the step now waits for.
     async fn send(&mut self, context: &StepContext<'_>, write: S::Write, changes: Vec<Change>) -> Result<String> {
         let (before, calls) = (self.intents.0.clone(), calls(&changes));
-        self.intents.add(write.clone(), changes, self.at, Utc::now());
+        self.intents.add(write.clone(), changes, self.at, clock::now());
         if let Err(error) = self.store().await {
             self.intents.0 = before;
             return Err(error);
@@ -149,7 +149,7 @@ impl<'a, S: Switch> Driver<'a, S> {
             }
         };
         if let Some(intent) = self.intents.0.last_mut() {
-            (intent.reply, intent.at) = (reply, Utc::now());
+            (intent.reply, intent.at) = (reply, clock::now());
         }
         self.store_if_possible().await;
         result

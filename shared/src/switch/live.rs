@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use chrono::Utc;
 use futures::future::join_all;
 use serde_json::json;
 use tokio::time::timeout;
@@ -10,11 +9,11 @@ use tokio::time::timeout;
 use super::Situation;
 use crate::{
     aws::{Aws, briefly},
+    clock,
     error::{Error, Result},
     observer::Observer,
     plan::Plan,
     rules::live::{Failovers, Live},
-    run::AnySwitch,
 };
 
 /// A sign may be in a Region that is down.
@@ -24,11 +23,12 @@ impl Observer<'_> {
     /// Fails only if this Region's table cannot be read, or the plan has one Region.
     pub async fn live(aws: &Aws, plan: &Plan) -> Result<Live> {
         let observer = Observer::new(aws, &plan.accounts);
-        let at = Situation::without_run(plan, &aws.deployment, Utc::now())?;
-        let switches = AnySwitch::all_in(plan, at.here());
+        let at = Situation::without_run(plan, &aws.deployment, clock::now())?;
+        let switches = super::all_in(plan, at.here());
         let signs = join_all(switches.iter().map(async |(step, switch)| {
             let silent = |_| Err(Error::transient("no answer came in time"));
-            let shown = timeout(PATIENCE, Box::pin(switch.live(&observer, &at))).await.unwrap_or_else(silent);
+            let shown =
+                timeout(PATIENCE, Box::pin(super::shown_live(switch, &observer, &at))).await.unwrap_or_else(silent);
             Some((*step, shown.transpose()?))
         }));
         let (table, other) = (&observer.table, aws.table_in(&at.other_region));

@@ -170,23 +170,21 @@ macro_rules! with_kind {
     };
 }
 
-impl AnySwitch {
-    /// A plan's switches in a Region, each with its step's name.
-    pub fn all_in<'p>(plan: &'p Plan, region: &Region) -> Vec<(&'p str, Self)> {
-        let steps = plan.all_steps().filter(|step| step.runs_in(region));
-        steps.filter_map(|step| Some((step.name.as_str(), Self::of(step.kind()?, plan)?))).collect()
-    }
+/// A plan's switches in a Region, each with its step's name.
+pub fn all_in<'p>(plan: &'p Plan, region: &Region) -> Vec<(&'p str, AnySwitch)> {
+    let steps = plan.all_steps().filter(|step| step.runs_in(region));
+    steps.filter_map(|step| Some((step.name.as_str(), AnySwitch::of(step.kind()?, plan)?))).collect()
+}
 
-    /// Logs the writes that the step at `index` would send, and returns its note.
-    pub async fn dry_run(&self, observer: &Observer<'_>, run: &mut Run, index: usize) -> Result<String> {
-        with_kind!(self, switch => driver::dry_run(switch, observer, run, index).await)
-    }
+/// Logs the writes that the step at `index` would send, and returns its note.
+pub async fn dry_run(any: &AnySwitch, observer: &Observer<'_>, run: &mut Run, index: usize) -> Result<String> {
+    with_kind!(any, switch => driver::dry_run(switch, observer, run, index).await)
+}
 
-    pub async fn check(&self, observer: &Observer<'_>, at: &Situation) -> Result<Vec<Verdict>> {
-        with_kind!(self, switch => switch.check(observer, at).await)
-    }
+pub async fn check(any: &AnySwitch, observer: &Observer<'_>, at: &Situation) -> Result<Vec<Verdict>> {
+    with_kind!(any, switch => switch.check(observer, at).await)
+}
 
-    pub async fn live(&self, observer: &Observer<'_>, at: &Situation) -> Result<Option<Vec<Region>>> {
-        with_kind!(self, switch => switch.live(observer, at).await)
-    }
+async fn shown_live(any: &AnySwitch, observer: &Observer<'_>, at: &Situation) -> Result<Option<Vec<Region>>> {
+    with_kind!(any, switch => switch.live(observer, at).await)
 }

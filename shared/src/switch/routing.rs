@@ -69,59 +69,56 @@ fn refuses(rule: &SafetyRule, seen: &ControlsOn, wanted: &ControlsOn) -> bool {
     guarded.iter().any(|arn| wanted.contains_key(arn)) && (on >= needed) == rule.rule_config.inverted
 }
 
-impl RoutingControls {
-    fn control(&self) -> Result<&Arn> {
-        self.arns().next().ok_or_else(|| ErrorName::InvalidInput.because("the step has no routing control"))
-    }
+fn first_control(step: &RoutingControls) -> Result<&Arn> {
+    step.arns().next().ok_or_else(|| ErrorName::InvalidInput.because("the step has no routing control"))
+}
 
-    /// In a random order, as AWS advises, but with the Region being left last.
-    async fn endpoints(&self, observer: &Observer<'_>, at: &Situation) -> Result<Vec<ClusterEndpoint>> {
-        let Some(mut endpoints) = observer.cluster(self.control()?).await? else {
-            return Err(ErrorName::SwitchRefused.because(format!(
-                "the endpoints of the cluster of {} are not stored in {}; `switchyard apply FILE` stores them, or says why \
-                 it cannot",
-                self.subject(),
-                at.here()
-            )));
-        };
-        fastrand::shuffle(&mut endpoints);
-        endpoints.sort_by_key(|it| it.region == at.other_region.as_str());
-        Ok(endpoints)
-    }
+/// In a random order, as AWS advises, but with the Region being left last.
+async fn endpoints(step: &RoutingControls, observer: &Observer<'_>, at: &Situation) -> Result<Vec<ClusterEndpoint>> {
+    let Some(mut endpoints) = observer.cluster(first_control(step)?).await? else {
+        return Err(ErrorName::SwitchRefused.because(format!(
+            "the endpoints of the cluster of {} are not stored in {}; `switchyard apply FILE` stores them, or says why \
+             it cannot",
+            step.subject(),
+            at.here()
+        )));
+    };
+    fastrand::shuffle(&mut endpoints);
+    endpoints.sort_by_key(|it| it.region == at.other_region.as_str());
+    Ok(endpoints)
+}
 
-    async fn states(&self, observer: &Observer<'_>, arns: &[&Arn], at: &Situation) -> Result<ControlsOn> {
-        let endpoints = self.endpoints(observer, at).await?;
-        observer.fleet.clients(self.control()?).await?.controls(&endpoints, arns).await
-    }
+async fn states(step: &RoutingControls, observer: &Observer<'_>, arns: &[&Arn], at: &Situation) -> Result<ControlsOn> {
+    let endpoints = endpoints(step, observer, at).await?;
+    observer.fleet.clients(first_control(step)?).await?.controls(&endpoints, arns).await
+}
 
-    /// The controls that send traffic to a Region: those that a run there turns on, or that a run elsewhere turns off.
-    fn controls_of(&self, region: &Region) -> BTreeSet<&Arn> {
-        self.regions.iter().flat_map(|(of, it)| if of == region { &it.turn_on } else { &it.turn_off }).collect()
-    }
+/// The controls that send traffic to a Region: those that a run there turns on, or that a run elsewhere turns off.
+fn controls_of<'a>(step: &'a RoutingControls, region: &Region) -> BTreeSet<&'a Arn> {
+    step.regions.iter().flat_map(|(of, it)| if of == region { &it.turn_on } else { &it.turn_off }).collect()
+}
 
-    async fn check_rules(&self, observer: &Observer<'_>, at: &Situation) -> Result<Vec<Verdict>> {
-        let (clients, wanted) = (observer.fleet.clients(self.control()?).await?, self.wanted_in(at.here()));
-        let rules = clients.safety_rules(&self.subject()).await?;
-        let counted = rules.iter().flat_map(|rule| &rule.controls).unique().collect_vec();
-        let seen = self.states(observer, &counted, at).await?;
-        let mut verdicts = Vec::new();
-        for rule in rules.iter().filter(|rule| refuses(rule, &seen, &wanted)) {
-            // An earlier step, or an operator, may be meant to open a gate.
-            let grade =
-                if rule.controls.iter().all(|arn| wanted.contains_key(arn)) { Grade::Fail } else { Grade::Warn };
-            let why = format!("as the controls are now, safety rule {} would refuse the step", rule.name);
-            verdicts.push(grade(RULE_FIX.into()).of(CHECK, why));
+async fn check_rules(step: &RoutingControls, observer: &Observer<'_>, at: &Situation) -> Result<Vec<Verdict>> {
+    let (clients, wanted) = (observer.fleet.clients(first_control(step)?).await?, step.wanted_in(at.here()));
+    let rules = clients.safety_rules(&step.subject()).await?;
+    let counted = rules.iter().flat_map(|rule| &rule.controls).unique().collect_vec();
+    let seen = states(step, observer, &counted, at).await?;
+    let mut verdicts = Vec::new();
+    for rule in rules.iter().filter(|rule| refuses(rule, &seen, &wanted)) {
+        // An earlier step, or an operator, may be meant to open a gate.
+        let grade = if rule.controls.iter().all(|arn| wanted.contains_key(arn)) { Grade::Fail } else { Grade::Warn };
+        let why = format!("as the controls are now, safety rule {} would refuse the step", rule.name);
+        verdicts.push(grade(RULE_FIX.into()).of(CHECK, why));
+    }
+    let is_gate = |arn: &Arn| rules.iter().any(|it| it.target_controls.is_some() && it.controls.contains(arn));
+    for arn in wanted.keys().filter(|arn| !is_gate(arn)) {
+        if !clients.has_health_check(arn).await? {
+            let fix = "create a health check for it in ARC, and attach that to the Region's records";
+            let why = format!("routing control {} has no health check, so it moves no traffic", arn.name());
+            verdicts.push(Grade::Warn(fix.into()).of(CHECK, why));
         }
-        let is_gate = |arn: &Arn| rules.iter().any(|it| it.target_controls.is_some() && it.controls.contains(arn));
-        for arn in wanted.keys().filter(|arn| !is_gate(arn)) {
-            if !clients.has_health_check(arn).await? {
-                let fix = "create a health check for it in ARC, and attach that to the Region's records";
-                let why = format!("routing control {} has no health check, so it moves no traffic", arn.name());
-                verdicts.push(Grade::Warn(fix.into()).of(CHECK, why));
-            }
-        }
-        Ok(verdicts)
     }
+    Ok(verdicts)
 }
 
 impl Switch for RoutingControls {
@@ -131,11 +128,11 @@ impl Switch for RoutingControls {
     const PASSING_REFUSALS: &[&str] = &[];
 
     fn subject(&self) -> String {
-        self.control().map_or("", Arn::control_panel).into()
+        first_control(self).map_or("", Arn::control_panel).into()
     }
 
     async fn read(&self, observer: &Observer<'_>, _: &[Intent<ControlsOn>], at: &Situation) -> Result<ControlsOn> {
-        self.states(observer, &self.wanted_in(at.here()).keys().collect_vec(), at).await
+        states(self, observer, &self.wanted_in(at.here()).keys().collect_vec(), at).await
     }
 
     fn decide(&self, seen: &ControlsOn, sent: &[Intent<ControlsOn>], at: &Situation) -> Decision<ControlsOn> {
@@ -146,8 +143,8 @@ impl Switch for RoutingControls {
     }
 
     async fn write(&self, observer: &Observer<'_>, wanted: &ControlsOn, at: &Situation) -> Result<()> {
-        let endpoints = self.endpoints(observer, at).await?;
-        match observer.fleet.clients(self.control()?).await?.set_controls(&endpoints, wanted).await {
+        let endpoints = endpoints(self, observer, at).await?;
+        match observer.fleet.clients(first_control(self)?).await?.set_controls(&endpoints, wanted).await {
             Err(error) if error.is_from_safety_rule() => {
                 Err(Error { cause: format!("{error}. {RULE_FIX}"), transient: false, ..error })
             }
@@ -156,7 +153,7 @@ impl Switch for RoutingControls {
     }
 
     async fn check(&self, observer: &Observer<'_>, at: &Situation) -> Result<Vec<Verdict>> {
-        let endpoints = match self.endpoints(observer, at).await {
+        let endpoints = match endpoints(self, observer, at).await {
             Err(error) if error.name == ErrorName::SwitchRefused => {
                 let why = format!("the endpoints of the cluster of {} are not stored", self.subject());
                 return Ok(vec![
@@ -165,7 +162,7 @@ impl Switch for RoutingControls {
             }
             other => other?,
         };
-        let (clients, wanted) = (observer.fleet.clients(self.control()?).await?, self.wanted_in(at.here()));
+        let (clients, wanted) = (observer.fleet.clients(first_control(self)?).await?, self.wanted_in(at.here()));
         let arns = wanted.keys().collect_vec();
         let reads = join_all(endpoints.iter().map(|endpoint| clients.controls_at(endpoint, &arns))).await;
         let errors = reads.iter().filter_map(|read| read.as_ref().err()).collect_vec();
@@ -178,7 +175,7 @@ impl Switch for RoutingControls {
             Some(error) if !error.transient => Grade::Warn(fix.into()).of(CHECK, format!("{count}; {error}")),
             _ => Grade::Ok.of(CHECK, count),
         }];
-        verdicts.extend(self.check_rules(observer, at).await.unwrap_or_else(|error| {
+        verdicts.extend(check_rules(self, observer, at).await.unwrap_or_else(|error| {
             let why = format!("the safety rules and health checks could not be read: {error}");
             vec![Grade::Warn("check again later; a run does not need this call".into()).of(CHECK, why)]
         }));
@@ -187,12 +184,12 @@ impl Switch for RoutingControls {
 
     async fn live(&self, observer: &Observer<'_>, at: &Situation) -> Result<Option<Vec<Region>>> {
         let regions = [at.here(), &at.other_region];
-        let [ours, theirs] = regions.map(|region| self.controls_of(region));
+        let [ours, theirs] = regions.map(|region| controls_of(self, region));
         let own = [&ours - &theirs, &theirs - &ours];
         if own.iter().any(BTreeSet::is_empty) {
             return Ok(None);
         }
-        let seen = self.states(observer, &own.iter().flatten().copied().collect_vec(), at).await?;
+        let seen = states(self, observer, &own.iter().flatten().copied().collect_vec(), at).await?;
         let live = regions.into_iter().zip(&own).filter(|(_, own)| own.iter().any(|arn| seen[*arn]));
         let live = live.map(|(region, _)| region.clone()).collect_vec();
         // With every record unhealthy, Route 53 answers as if all were healthy.

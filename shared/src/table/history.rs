@@ -7,7 +7,7 @@ use chrono::SecondsFormat;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Keys, Record, Table, decode};
+use super::{Keys, Record, Table, decode, records::kept_until};
 use crate::{
     error::{Error, Result},
     ids::Time,
@@ -43,7 +43,7 @@ fn resume_key(origin: &RunKey) -> String {
 impl Table {
     /// For a run that has taken the lock.
     pub async fn keep_evidence(&self, run: &Run, plan: &Plan) -> Result<()> {
-        let (key, ran) = (plan_key(&plan.hash()), RanPlan { plan: json!(plan), until: run.key.kept_until() });
+        let (key, ran) = (plan_key(&plan.hash()), RanPlan { plan: json!(plan), until: kept_until(&run.key) });
         let link =
             async { if run.resumes.is_some() { self.set(&resume_key(&run.origin), &run.key).await } else { Ok(()) } };
         let (kept, linked) = futures::join!(self.set(&key, &ran), link);

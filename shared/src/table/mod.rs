@@ -10,10 +10,9 @@ mod startups;
 mod tests;
 mod unanswered;
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
 
 use aws_sdk_dynamodb::{primitives::Blob, types::AttributeValue as Attribute};
-use chrono::Utc;
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 pub use records::{AppliedPlan, Failing, FinishedHook, Noticed, Peer, StoredCluster, StoredPlan, StoredZones};
 use serde::{Serialize, de::DeserializeOwned};
@@ -22,13 +21,13 @@ pub use shifted::Shifted;
 
 use crate::{
     aws::{Aws, Clients},
+    clock,
     error::{Error, ErrorName, Result},
-    ids::{Region, Time, fingerprint},
+    ids::{Region, Time},
 };
 
-const CONFLICT: &str = "ConditionalCheckFailedException";
-
-type Item = HashMap<String, Attribute>;
+#[expect(clippy::disallowed_types, reason = "it is the SDK's type")]
+type Item = std::collections::HashMap<String, Attribute>;
 
 /// The most items in the first page of `Keys::Last`. Without a limit, DynamoDB reads a whole megabyte.
 const FIRST_PAGE: usize = 25;
@@ -236,18 +235,12 @@ impl Table {
             .set_key(Some(address::<T>(key)))
             .update_expression("SET proved = :now")
             .condition_expression("heldBy = :owner")
-            .expression_attribute_values(":now", text(&Utc::now().to_rfc3339()))
+            .expression_attribute_values(":now", text(&clock::now().to_rfc3339()))
             .expression_attribute_values(":owner", text(owner));
         match self.clients.call("dynamodb:UpdateItem", || request.clone().send()).await {
             Err(error) if error.is_conflict() => Ok(false),
             reply => reply.map(|_| true),
         }
-    }
-}
-
-impl Error {
-    pub fn is_conflict(&self) -> bool {
-        self.has_code(CONFLICT)
     }
 }
 
@@ -263,7 +256,7 @@ fn encode<T: Record>(key: &str, value: &T) -> Result<(Item, Revision)> {
     let unwritable =
         |error: std::io::Error| ErrorName::AwsError.because(format!("cannot encode a {} record: {error}", T::KIND));
     let json = serde_json::to_string(value).map_err(|error| unwritable(error.into()))?;
-    let revision = fingerprint(&format!("{:?} {} {}", Utc::now(), std::process::id(), fingerprint(&json)));
+    let revision = format!("{:032x}", fastrand::u128(..));
     let body = if T::GZIP {
         let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
         let packed = std::io::Write::write_all(&mut encoder, json.as_bytes()).and_then(|()| encoder.finish());

@@ -22,12 +22,13 @@
 
 use std::collections::BTreeSet;
 
-use chrono::{TimeDelta, Utc};
+use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use super::{Item, Keys, Record, Revision, Shifted, Table, decode, migrate::run_to_2, text};
 use crate::{
     aws::ClusterEndpoint,
+    clock,
     error::{Error, ErrorName, Result, suggest},
     ids::{Region, Time, Zones},
     plan::Plan,
@@ -112,10 +113,8 @@ pub struct Failing {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Preview<T>(T);
 
-impl RunKey {
-    pub(super) fn kept_until(&self) -> Time {
-        self.started + if self.dry { WEEK } else { TimeDelta::days(400) }
-    }
+pub(super) fn kept_until(run: &RunKey) -> Time {
+    run.started + if run.dry { WEEK } else { TimeDelta::days(400) }
 }
 
 macro_rules! record {
@@ -145,10 +144,10 @@ record!(Entry, "journal",
 record!(Shifted, "shift");
 record!(StoredZones, "zones");
 record!(StoredCluster, "cluster");
-record!(Run, "run", gzip: true, migrations: [run_to_2], expires: |it| Some(it.key.kept_until()));
-record!(RunKey, "run-name", expires: |it| Some(it.kept_until()));
-record!(Preview<Run>, "preview", gzip: true, migrations: [run_to_2], expires: |it| Some(it.0.key.kept_until()));
-record!(Preview<RunKey>, "preview-name", expires: |it| Some(it.0.kept_until()));
+record!(Run, "run", gzip: true, migrations: [run_to_2], expires: |it| Some(kept_until(&it.key)));
+record!(RunKey, "run-name", expires: |it| Some(kept_until(&it)));
+record!(Preview<Run>, "preview", gzip: true, migrations: [run_to_2], expires: |it| Some(kept_until(&it.0.key)));
+record!(Preview<RunKey>, "preview-name", expires: |it| Some(kept_until(&it.0)));
 record!(FinishedHook, "hook", expires: |it| Some(it.at + WEEK * 57));
 record!(Answer, "answer", expires: |it| Some(it.at + WEEK));
 record!(Failing, "failing", gzip: true, expires: |it| Some(it.seen + WEEK));
@@ -200,7 +199,7 @@ impl Table {
     pub async fn apply(&self, plan: &Plan) -> Result<()> {
         match self.stored_plan(&plan.name).await?.map(|stored| stored.applied) {
             Some(Ok(old)) if old.plan == *plan => Ok(()),
-            _ => self.set(&plan.name, &AppliedPlan { plan: plan.clone(), applied: Utc::now() }).await,
+            _ => self.set(&plan.name, &AppliedPlan { plan: plan.clone(), applied: clock::now() }).await,
         }
     }
 
@@ -272,7 +271,7 @@ impl Table {
     }
 
     pub async fn save_run(&self, run: &Run, over: Option<&Revision>) -> Result<Revision> {
-        let run = Run { stored: Some(Utc::now()), ..run.clone() };
+        let run = Run { stored: Some(clock::now()), ..run.clone() };
         match self.put_run(&run, over).await {
             // How DynamoDB refuses an item of over 400 KB. A recovery must not end for the size of its report.
             Err(error) if error.has_code("ValidationException") => self.put_run(&run.abridged(), over).await,

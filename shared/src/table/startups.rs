@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use chrono::{TimeDelta, Utc};
+use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use super::{Record, Table};
 use crate::{
+    clock,
     error::Result,
     ids::{Span, Time},
     run::Run,
@@ -21,7 +22,7 @@ impl Record for Startups {
     const GZIP: bool = true;
 
     fn expires(&self) -> Option<Time> {
-        Some(Utc::now() + TimeDelta::days(400))
+        Some(clock::now() + TimeDelta::days(400))
     }
 }
 

@@ -1,14 +1,14 @@
 //! What a release stored must open, whole, in every later one. Each fixture is a scan of a table that a release filled,
 //! and is never written again.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{records::Preview, *};
 use crate::{
+    group::Group,
     rules::{journal::Entry, lock::Lock, peak::Series},
     run::{Answer, Run, RunKey},
 };
@@ -22,13 +22,13 @@ impl Record for Raw {
 }
 
 fn format_1() -> Vec<Item> {
-    let attribute = |typed: HashMap<String, String>| match typed.into_iter().next().unwrap() {
+    let attribute = |typed: BTreeMap<String, String>| match typed.into_iter().next().unwrap() {
         (kind, value) if kind == "S" => Attribute::S(value),
         (kind, value) if kind == "N" => Attribute::N(value),
         (_, value) => Attribute::B(Blob::new(aws_smithy_types::base64::decode(value).unwrap())),
     };
     let item = |line| {
-        let fields: HashMap<String, _> = serde_json::from_str(line).unwrap();
+        let fields: BTreeMap<String, _> = serde_json::from_str(line).unwrap();
         fields.into_iter().map(|(name, typed)| (name, attribute(typed))).collect()
     };
     include_str!("format-1.jsonl").lines().map(item).collect()
@@ -40,8 +40,8 @@ fn reader<T: Record>() -> (&'static str, fn(&Item)) {
         let stored = decode::<Raw>(item).unwrap().value.0;
         let mut migrated = stored.clone();
         T::MIGRATIONS.iter().for_each(|migrate| migrate(&mut migrated));
-        let after = leaves(&migrated).into_iter().counts();
-        for (leaf, count) in leaves(&stored).into_iter().counts() {
+        let after = leaves(&migrated).into_iter().counted();
+        for (leaf, count) in leaves(&stored).into_iter().counted() {
             assert!(after.get(&leaf) >= Some(&count), "migrating a {} record loses {leaf}", T::KIND);
         }
         let read = json!(decode::<T>(item).unwrap().value);
@@ -72,7 +72,7 @@ fn keeps(read: &Value, stored: &Value) -> bool {
 
 #[test]
 fn every_kind_of_record_in_format_1_opens_whole() {
-    let readers = HashMap::from([
+    let readers = BTreeMap::from([
         reader::<AppliedPlan>(),
         reader::<Lock>(),
         reader::<Peer>(),

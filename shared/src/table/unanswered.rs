@@ -1,9 +1,8 @@
 //! Writes that AWS has not answered, each under its resource's identity, `#` and a hash of the attempt.
 
-use chrono::Utc;
-
 use super::{Keys, Record, Stored, Table, readable};
 use crate::{
+    clock,
     error::Result,
     ids::{Arn, Time},
     rules::unanswered::{MAY_LAND_FOR, Unanswered},
@@ -23,6 +22,6 @@ impl Table {
     pub async fn unanswered(&self, of: Option<&Arn>) -> Result<Vec<Stored<Unanswered>>> {
         let prefix = of.map(|arn| format!("{}#", arn.identity())).unwrap_or_default();
         let all = self.query::<Unanswered, _>(Keys::Prefix(&prefix), |item| Ok(readable::<Unanswered>(item))).await?;
-        Ok(all.into_iter().filter(|stored| Utc::now() < stored.value.at + MAY_LAND_FOR).collect())
+        Ok(all.into_iter().filter(|stored| clock::now() < stored.value.at + MAY_LAND_FOR).collect())
     }
 }

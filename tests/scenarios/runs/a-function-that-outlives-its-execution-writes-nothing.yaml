@@ -9,7 +9,7 @@ steps:
   - fault: {caller: "*close-run", action: "dynamodb:GetItem", resource: run-name, effect: deny}
   - stop
   - start: {plan: shop, action: drill, skipResources: [checkout]}
-  - until: {notices: {drill shop started: 1}}
+  - until: {notices: {drill shop started: 1}, calls: [{caller: "*close-run", resource: run-name}]}
   - change: {clearFaults: {}}
   - join
   - expect: {status: aborted}

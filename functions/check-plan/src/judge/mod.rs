@@ -17,15 +17,15 @@ mod zonal;
 
 use std::{
     cell::RefCell,
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, BTreeSet},
 };
 
-use chrono::Utc;
 pub use floor::FLOOR;
 use futures::{StreamExt, future::join_all, join, stream};
 use itertools::Itertools;
 pub use shifts::ends_soon;
 use switchyard_shared::{
+    clock,
     error::{Error, Result},
     ids::{Arn, Deployment, Time},
     input::Action,
@@ -45,7 +45,7 @@ pub struct Review<'a> {
     deployment: &'a Deployment,
     facts: &'a Facts<'a>,
     /// For a plan that may not be applied: the sources that applied plans name, and so have to be sampled.
-    applied_sources: Option<HashSet<String>>,
+    applied_sources: Option<BTreeSet<String>>,
     now: Time,
     findings: RefCell<Vec<Finding>>,
     /// What each action would add.
@@ -61,7 +61,7 @@ pub fn unreadable(plan: &str, error: &Error) -> Reviewed {
 impl<'a> Review<'a> {
     pub fn new(plan: &'a Plan, deployment: &'a Deployment, facts: &'a Facts<'a>) -> Self {
         let (findings, growths) = Default::default();
-        Self { plan, deployment, facts, applied_sources: None, now: Utc::now(), findings, growths }
+        Self { plan, deployment, facts, applied_sources: None, now: clock::now(), findings, growths }
     }
 
     pub fn of_a_file(self, applied: &[&Plan]) -> Self {
@@ -87,7 +87,7 @@ impl<'a> Review<'a> {
         self.fit().await;
 
         // A resource that is in several steps is judged for each. Only its worst level in a check is kept.
-        let mut worst = HashMap::new();
+        let mut worst = BTreeMap::new();
         let mut findings = self.findings.take().into_iter().sorted().dedup().collect_vec();
         findings.retain(|it| *worst.entry((it.subject.clone(), it.check.clone())).or_insert(it.level) == it.level);
         Reviewed { plan: self.plan.name.clone(), findings, expiring }

@@ -11,7 +11,12 @@ use crate::report::Level;
 impl Review<'_> {
     pub(super) async fn switch(&self, step: &str, switch: AnySwitch) {
         let check = async {
-            switch.check(&self.facts.observer, &Situation::without_run(self.plan, self.deployment, self.now)?).await
+            switchyard_shared::switch::check(
+                &switch,
+                &self.facts.observer,
+                &Situation::without_run(self.plan, self.deployment, self.now)?,
+            )
+            .await
         };
         let verdicts = match self.facts.in_time(check).await {
             Ok(verdicts) => verdicts,

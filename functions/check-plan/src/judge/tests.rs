@@ -67,7 +67,7 @@ fn only_this_plans_capacity_that_is_raised_for_a_day_is_reported() {
             watch: <_>::default(),
         };
         let entry = Entry::with_hold(None, &arn, hold, Capacity { desired: 2, bounds: None }, &[Write::Desired(9)]);
-        let journal = Records(HashMap::from([(arn.identity(), Ok(entry.unwrap()))]));
+        let journal = Records(BTreeMap::from([(arn.identity(), Ok(entry.unwrap()))]));
         let (name, verdict) =
             shifts::old_holds("shop", &deployment(), &journal, at + TimeDelta::hours(hours)).remove(0);
         let found = verdict.about("shop", &name, "holds");

@@ -1,6 +1,6 @@
 //! A service's tasks, the hosts that they run on, and what ECS knows of their health.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use aws_sdk_ecs::types::{
     Container, ContainerInstance, ContainerInstanceField, HealthStatus, InstanceHealthCheckState, Task,
@@ -17,7 +17,7 @@ use crate::{
 
 const BATCH: usize = 100;
 
-type Hosts = HashMap<String, ContainerInstance>;
+type Hosts = BTreeMap<String, ContainerInstance>;
 
 impl Clients {
     /// A service's tasks, with enough to find them in its target groups.

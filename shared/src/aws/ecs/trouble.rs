@@ -3,13 +3,15 @@
 use std::cmp::Reverse;
 
 use aws_sdk_ecs::types::{Container, DeploymentRolloutState, DesiredStatus, ManagedScalingStatus, Service, Task};
-use chrono::{TimeDelta, Utc};
+use chrono::TimeDelta;
 use itertools::Itertools;
 
 use crate::{
     aws::{Clients, time},
+    clock,
     error::{Error, Result, one_line},
     fleet::Resource,
+    group::Group,
     ids::{Arn, Time},
 };
 
@@ -88,7 +90,7 @@ impl Clients {
         let list = list.desired_status(DesiredStatus::Stopped).max_results(100);
         let listed = self.call("ecs:ListTasks", || list.clone().send()).await?;
         let tasks = self.describe_tasks(arn, listed.task_arns()).await?;
-        let reasons = tasks.iter().filter_map(|task| stop_reason(task, Utc::now())).counts();
+        let reasons = tasks.iter().filter_map(|task| stop_reason(task, clock::now())).counted();
         let commonest = reasons.into_iter().map(|(reason, count)| (count, reason)).max();
         Ok(commonest.map(|(count, reason)| format!("{count} stopped: {reason}")))
     }

@@ -1,11 +1,12 @@
 //! A database's replication lag, from this Region's CloudWatch. No figure is never zero.
 
-use chrono::{TimeDelta, Utc};
+use chrono::TimeDelta;
 use itertools::{Itertools, iproduct};
 
 use super::{BRIEF_PATIENCE, ask};
 use crate::{
     aws::MetricName,
+    clock,
     error::one_line,
     ids::{Arn, Kind, Span, Time},
     observer::Observer,
@@ -44,7 +45,7 @@ impl Lag {
     /// Of `database` behind `source`. It never fails and never takes long, since a failover must not need CloudWatch.
     pub async fn read(observer: &Observer<'_>, database: &Arn, source: &Arn, plan: &str) -> Self {
         let (metrics, millis_per_unit) = metrics(database, source);
-        let now = Utc::now();
+        let now = clock::now();
         let series = ask(BRIEF_PATIENCE, async {
             observer.fleet.clients(database).await?.minute_maxima(&metrics, now - OLDEST, now).await
         });

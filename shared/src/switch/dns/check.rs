@@ -8,6 +8,7 @@ use crate::{
     observer::Observer,
     plan::Dns,
     switch::{Grade, Situation, Verdict},
+    transport::Transport,
 };
 
 const FLAGS: &str = "dns-flags";
@@ -23,8 +24,10 @@ pub(super) async fn all(dns: &Dns, wiring: Option<Wiring>, observer: &Observer<'
     let aws = observer.fleet.aws();
     let (own, other) = futures::join!(wiring.flag(aws, at.here()), wiring.flag(aws, &at.other_region));
     let both = own.as_ref().ok().zip(other.as_ref().ok()).map(<[_; 2]>::from);
-    let (routed, answers) =
-        futures::join!(in_route53(dns, &wiring, observer, &repair), answers(&wiring, both, &repair));
+    let (routed, answers) = futures::join!(
+        in_route53(dns, &wiring, observer, &repair),
+        answers(observer.fleet.aws().transport(), &wiring, both, &repair)
+    );
     let routed = routed.unwrap_or_else(|error| {
         let grade = match error.name {
             ErrorName::SwitchRefused => Grade::Fail(format!("correct the records, and {repair}")),
@@ -73,7 +76,7 @@ async fn in_route53(dns: &Dns, wiring: &Wiring, observer: &Observer<'_>, repair:
     // Each of these follows from the one before, so only the first kind of fault is named.
     let mut faults =
         [checks.collect_vec(), records.collect(), witnesses.collect()].into_iter().find(|it| !it.is_empty());
-    if faults.is_none() && survey.wiring(wiring.network).await? != *wiring {
+    if faults.is_none() && survey.wiring(clients.transport(), wiring.network).await? != *wiring {
         faults = Some(vec!["its records or name servers have changed since it was set up".into()]);
     }
     let about = |grade: Grade, text: &str| grade.of(WIRING, format!("{}: {text}", wiring.name));
@@ -94,12 +97,13 @@ async fn in_route53(dns: &Dns, wiring: &Wiring, observer: &Observer<'_>, repair:
     Ok(verdicts)
 }
 
-async fn answers(wiring: &Wiring, flags: Option<[&Flag; 2]>, repair: &str) -> Verdict {
+async fn answers(transport: &dyn Transport, wiring: &Wiring, flags: Option<[&Flag; 2]>, repair: &str) -> Verdict {
     let about = |grade: Grade, text: &str| grade.of(ANSWERS, format!("{}: {text}", wiring.name));
     let Some(side) = wiring.sides.values().next().filter(|_| !wiring.is_private()) else {
         return about(Grade::Skip("look the name up from inside a VPC".into()), "a private zone cannot be asked");
     };
-    let (answers, resolved) = futures::join!(wiring.ask(), wiring.resolve(&side.witness, "TXT"));
+    let (answers, resolved) =
+        futures::join!(wiring.ask(transport), wiring.network.resolve(transport, &side.witness, "TXT"));
     if let Some(why) = answers.too_few(wiring) {
         return about(Grade::Fail(format!("check again, and if it stays so, {repair}")), &why);
     }

@@ -1,0 +1,49 @@
+//! Starting an execution, and applying its end to a run that was never closed.
+
+use anyhow::{Context, Result};
+use serde_json::json;
+use switchyard_shared::{
+    aws::{Aws, Execution},
+    clock,
+    input::Input,
+    run::{Failure, Run, Status},
+};
+
+/// Returns its name, which begins with `prefix`.
+pub async fn begin(aws: &Aws, prefix: &str, input: &Input) -> Result<String> {
+    // With the time and a random part, because Step Functions starts each name only once.
+    let name = format!("{prefix}{}-{}-{:04x}", input.action, clock::now().format("%Y%m%d-%H%M%S"), fastrand::u16(..));
+    let unsure =
+        || format!("the run may not have started; `{}` shows whether it did", aws.deployment.command("status"));
+    let mut sent = json!(input);
+    if let Some(caller) = &input.caller {
+        sent["caller"] = json!(caller);
+    }
+    aws.start(&name, &sent).await.with_context(unsure)?;
+    Ok(name)
+}
+
+/// The table hears of a stop a moment late, or never if its event is lost.
+pub async fn settled(aws: &Aws, run: Run) -> Result<Run> {
+    if run.outcome.is_some() || aws.is_running(&run.key).await? {
+        return Ok(run);
+    }
+    // It may have closed since it was read.
+    let mut run = aws.table().run(&run.key).await?.map_or(run, |(run, _)| run);
+    if run.outcome.is_none() {
+        aws.execution(&run.key.id).await?.inspect(|ended| end_as(&mut run, ended));
+        run.stop(clock::now());
+    }
+    Ok(run)
+}
+
+/// Gives a run that was never closed the end that its execution had.
+pub fn end_as(run: &mut Run, ended: &Execution) {
+    match ended.status {
+        Status::Stopped => run.stop(clock::now()),
+        Status::Failed => {
+            run.abandon(Failure::of_execution(ended.error.as_deref(), ended.cause.as_deref()), clock::now())
+        }
+        Status::Running | Status::Succeeded => {}
+    }
+}

@@ -1,0 +1,136 @@
+//! `switchyard init`: a first plan, from the services and groups that two Regions have in common.
+
+mod side;
+
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use itertools::Itertools;
+use side::{Found, Side};
+use switchyard_shared::{
+    error::first as some,
+    group::Group,
+    ids::{Arn, Region},
+    plan::{Account, ScaleResource, ScaleStep, Step, Zonal, ZonalEntry},
+};
+use wildmatch::WildMatch;
+
+use crate::{
+    aws::session::Options,
+    process::output::{exit, usage},
+    views::draft::{Draft, Names, usable_name},
+};
+
+const STEP: &str = "scale-up";
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// A cluster's ARN, in the account that Switchyard is deployed in; or a Region, for groups alone
+    first: Side,
+    /// The same for the other Region
+    second: Side,
+    /// The Auto Scaling groups to include; `*` matches any text [default: those behind the services' load balancers]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    groups: Vec<String>,
+    /// The plan's name [default: the first cluster's]
+    #[arg(long)]
+    name: Option<String>,
+    /// The AWS profile that reads the second Region, if that is in another account
+    #[arg(long, value_name = "NAME")]
+    second_profile: Option<String>,
+}
+
+pub async fn run(Args { first, second, groups, name, second_profile }: Args, options: &Options) -> Result<ExitCode> {
+    ensure!(
+        first.region != second.region,
+        usage(format_args!("both clusters are in {}; give one in each of two Regions", first.region))
+    );
+    ensure!(
+        !groups.is_empty() || (first.cluster.is_some() && second.cluster.is_some()),
+        usage("without two clusters, name the groups, like --groups 'shop-*'")
+    );
+    let patterns = groups.iter().map(|pattern| WildMatch::new(pattern.trim())).collect_vec();
+    let theirs = Options { profile: second_profile.or(options.profile.clone()), ..options.clone() };
+    // One after the other, since each profile may ask for an MFA code.
+    let sides = [first.read(&patterns, options).await?, second.read(&patterns, &theirs).await?];
+    let [here, there] = &sides;
+    let mut left_out = [here.notes.clone(), there.notes.clone()].concat();
+
+    let mut names = Names::default();
+    let (services, lone_services) = pair(here.services.clone(), there.services.clone(), &mut names);
+    let (paired, lone_groups) = pair(here.groups.clone(), there.groups.clone(), &mut names);
+    let is_wanted = |arn: &Arn| match &patterns[..] {
+        [] => sides.iter().any(|side| side.shares_a_balancer(arn)),
+        patterns => patterns.iter().any(|pattern| pattern.matches(arn.name())),
+    };
+    let (wanted, others): (Vec<_>, Vec<_>) = paired.into_iter().partition(|it| it.arns.iter().any(is_wanted));
+    left_out.extend(lone_services.iter().chain(lone_groups.iter().filter(|arn| is_wanted(arn))).map(|arn| {
+        let other = if arn.is_in(&first.region) { &second } else { &first };
+        format!("{} has no partner in {}: {arn}", arn.name(), other.region)
+    }));
+    let unmatched =
+        patterns.iter().filter(|it| !sides.iter().flat_map(|side| &side.groups).any(|arn| it.matches(arn.name())));
+    left_out.extend(unmatched.map(|pattern| format!("no group is named {pattern}.")));
+    let shares = |it: &&ScaleResource| it.arns.iter().any(|arn| sides.iter().any(|side| side.shares_a_balancer(arn)));
+    let (why, others) = match patterns.is_empty() {
+        true => ("share no load balancer with the services", others.iter().collect_vec()),
+        false => ("share a load balancer with the services", others.iter().filter(shares).collect()),
+    };
+    if !others.is_empty() {
+        let others = some(10, &others.iter().map(|it| it.arns[0].name()).collect_vec()).join(", ");
+        left_out.push(format!("groups that {why}: {others}. --groups adds them."));
+    }
+    let resources = [services, wanted].concat();
+    let found = !resources.is_empty();
+
+    let cluster = first.cluster.as_ref().map(|cluster| cluster.name.as_str());
+    let name = name.unwrap_or_else(|| usable_name(cluster.or(resources.first().map(|it| &*it.name)).unwrap_or("")));
+    let mut draft = Draft::new(name.clone(), [first.region.clone(), second.region.clone()]);
+    draft.comment("name", format!("Drafted from {first} and {second}."));
+    if here.account != there.account {
+        let role = format!("arn:{}:iam::{}:role/switchyard", there.partition, there.account);
+        let account = Account { role: role.parse().map_err(usage)?, external_id: Some(name) };
+        draft.plan.accounts.insert(there.account.clone(), account);
+        draft.comment("accounts", "Create this role with member-role.yaml.");
+    }
+    draft.plan.zonal = zonal(&resources, &sides);
+    draft.comment(
+        "zonal",
+        "This is for `shift`, which leaves one zone. Run `switchyard enable-zonal-shift` in each Region, or delete it.",
+    );
+    let scale = Some(ScaleStep { resources, ..ScaleStep::default() });
+    draft.plan.activate.push(Step { name: STEP.into(), scale, ..Step::default() });
+    draft.comment("activate", "This raises capacity. To move traffic too, add a `dns` or `lambda` step after it.");
+    draft.print("Left out:", &left_out, options)?;
+    Ok(exit(found))
+}
+
+/// The scale step, and the load balancers in front of it. None without one, as a shift would then move no traffic.
+fn zonal(resources: &[ScaleResource], sides: &[Found; 2]) -> Option<Zonal> {
+    let arns = resources.iter().flat_map(|resource| &resource.arns);
+    let balancers = arns.flat_map(|arn| sides.iter().flat_map(|side| side.balancers.get(arn))).flatten();
+    let balancers = balancers.sorted().dedup().cloned().map(ZonalEntry::Arn).collect_vec();
+    (!balancers.is_empty())
+        .then(|| Zonal { resources: [vec![ZonalEntry::Step(STEP.into())], balancers].concat(), ..Zonal::default() })
+}
+
+/// Partners have the same name, or names that differ only by their Region. Also returns those that have none.
+fn pair(mut here: Vec<Arn>, mut there: Vec<Arn>, names: &mut Names) -> (Vec<ScaleResource>, Vec<Arn>) {
+    let exact = |arn: &Arn| arn.name().to_owned();
+    let without_region = |arn: &Arn| {
+        let parts = arn.name().split(arn.region().map_or("", Region::as_str)).map(|part| part.trim_matches(['-', '_']));
+        parts.filter(|part| !part.is_empty()).join("-")
+    };
+    let mut resources = Vec::new();
+    for key in [exact, without_region] {
+        let groups = here.iter().chain(&there).cloned().grouped_by(key);
+        for (name, arns) in groups.into_iter().sorted() {
+            if matches!(&arns[..], [one, other] if one.region() != other.region()) {
+                here.retain(|arn| *arn != arns[0]);
+                there.retain(|arn| *arn != arns[1]);
+                resources.push(ScaleResource { name: names.take(&name, None), arns, ..ScaleResource::default() });
+            }
+        }
+    }
+    (resources, [here, there].concat())
+}

@@ -1,0 +1,31 @@
+//! One module for each command, named as it is typed. No command uses another.
+
+pub mod activate;
+pub mod apply;
+pub mod approve;
+pub mod cancel;
+pub mod check;
+pub mod completions;
+pub mod deactivate;
+pub mod decline;
+pub mod drill;
+pub mod enable_dns_switch;
+pub mod enable_zonal_shift;
+pub mod import;
+pub mod init;
+pub mod prepare;
+pub mod rehearse;
+pub mod remove;
+pub mod report;
+pub mod restore;
+pub mod resume;
+pub mod runs;
+pub mod sandbox;
+pub mod schema;
+pub mod serve;
+pub mod shift;
+pub mod show;
+pub mod snapshot;
+pub mod status;
+pub mod unshift;
+pub mod validate;

@@ -1,0 +1,33 @@
+//! `switchyard show`: an applied plan, as a file that `apply` takes.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde_json::json;
+use switchyard_shared::{ids::stamp, table::AppliedPlan};
+
+use crate::{
+    aws::session::Options,
+    process::output::{self, remark, say},
+    views::draft::plan_text,
+};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The name of an applied plan
+    plan: String,
+}
+
+pub async fn run(args: Args, options: &Options) -> Result<ExitCode> {
+    let aws = options.connect(None).await?;
+    let AppliedPlan { plan, applied, .. } = aws.table().plan(args.plan.trim()).await?;
+    let (region, hash) = (&aws.deployment.region, plan.hash());
+    if options.json {
+        output::json(&json!({"region": region, "hash": hash, "applied": applied, "plan": plan}));
+    } else {
+        // Not in the file, so that two Regions' copies can be compared.
+        remark(format_args!("Plan {} in {region} has hash {hash}, and last changed at {}.", plan.name, stamp(applied)));
+        say(plan_text(&json!(plan), &[])?.trim_end());
+    }
+    Ok(ExitCode::SUCCESS)
+}

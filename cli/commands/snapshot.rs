@@ -1,0 +1,180 @@
+//! `switchyard snapshot`: a plan's real services, groups and load balancers, as a fleet file.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    process::ExitCode,
+};
+
+use anyhow::{Context, Result};
+use check_plan::{
+    Ask,
+    snapshot::{self, Balancer, Scaled, Snapshot},
+};
+use itertools::Itertools;
+use serde::Serialize;
+use serde_json::{Value, json};
+use switchyard_shared::{
+    aws::{Aws, Clients},
+    clock,
+    ids::{Arn, Deployment, Kind, Region, ZoneName, stamp},
+    plan::Plan,
+};
+use switchyard_simulator::{
+    FleetSpec, ImpairedZone, Launch, LoadBalancerSpec, ResourceSpec, ScheduledAction, Status, TargetGroupSpec,
+    TargetState,
+};
+
+use crate::{
+    aws::{plan_check, session::Options},
+    process::{
+        files::read_plan,
+        output::{self, clean, remark, say},
+    },
+    views::draft::yaml,
+};
+
+/// The zones that the simulator gives an account by itself: a to d.
+const USUAL_ZONES: u8 = 4;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// A plan, in YAML or JSON, or - for standard input
+    file: std::path::PathBuf,
+}
+
+pub async fn run(args: Args, options: &Options) -> Result<ExitCode> {
+    let plan = read_plan(&args.file)?;
+    let mut all = Snapshot::default();
+    for region in &plan.regions {
+        let read = read(&plan, region, options).await.with_context(|| format!("no snapshot of {region}"))?;
+        all.resources.extend(read.resources);
+        all.balancers.extend(read.balancers);
+        all.unusable.extend(read.unusable);
+    }
+    for (arn, why) in &all.unusable {
+        remark(format_args!("warning: {}", clean(format!("{arn} is missing from the fleet too: {why}"))));
+    }
+    if options.json {
+        output::json(&fleet(&all));
+    } else {
+        say(format_args!("# The resources of plan {}, as they were at {}.", plan.name, stamp(clock::now())));
+        say(yaml(&fleet(&all))?.trim_end());
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Through the stack, whose role reaches the plan's other accounts. Where there is none yet, as the caller.
+async fn read(plan: &Plan, region: &Region, options: &Options) -> Result<Snapshot> {
+    if let Some(aws) = options.find(options.config(Some(region)).await?.0, region).await? {
+        return plan_check::ask(&aws, plan, Ask::Snapshot).await;
+    }
+    let (config, region) = options.signed_in(Some(region)).await?;
+    let (partition, account) = Clients::new(&config, &region).caller().await?;
+    let aws = Aws::new(config, Deployment { partition, region, account, stack: options.stack.clone() });
+    snapshot::read(&aws, plan).await.context("no stack is deployed there, so your own credentials were used")
+}
+
+fn fleet(all: &Snapshot) -> Value {
+    let missing = |arn: &Arn| ResourceSpec { arn: Some(arn.to_string()), status: Status::Missing, ..<_>::default() };
+    let of = |kind| {
+        let found = all.resources.iter().filter(|it| it.arn.kind() == kind).map(resource);
+        let gone = all.unusable.iter().map(|(arn, _)| arn).filter(|arn| arn.kind() == kind).map(missing);
+        found.chain(gone).map(|spec| beyond_defaults(&spec)).collect_vec()
+    };
+    let balancers = all.balancers.iter().map(|it| beyond_defaults(&balancer(it))).collect_vec();
+    let mut fleet = beyond_defaults(&FleetSpec { zone_order: zone_order(all), ..FleetSpec::default() });
+    for (name, list) in [("services", of(Kind::Service)), ("groups", of(Kind::Group)), ("loadBalancers", balancers)] {
+        if !list.is_empty() {
+            fleet[name] = list.into();
+        }
+    }
+    fleet
+}
+
+fn resource(seen: &Scaled) -> ResourceSpec {
+    let target_group = |(name, balancer): &(String, Option<Arn>)| TargetGroupSpec {
+        name: Some(name.clone()),
+        load_balancer: balancer.as_ref().map(Arn::to_string),
+        state: balancer.is_none().then_some(TargetState::Unused),
+        ..TargetGroupSpec::default()
+    };
+    let action = |it: &snapshot::ScheduledAction| ScheduledAction {
+        name: it.name.clone(),
+        min: it.min,
+        desired: it.desired,
+        max: it.max,
+        ..ScheduledAction::default()
+    };
+    let spec = ResourceSpec {
+        arn: Some(seen.arn.to_string()),
+        desired: seen.capacity.desired,
+        min: seen.capacity.bounds.map(|bounds| bounds.min),
+        max: seen.capacity.bounds.map(|bounds| bounds.max),
+        zones: zones(&seen.arn, &seen.zones),
+        launch: match (seen.spot, seen.fargate) {
+            (true, _) => Launch::Spot,
+            (_, true) => Launch::Fargate,
+            _ => Launch::Ec2,
+        },
+        target_groups: Some(seen.target_groups.iter().map(target_group).collect()),
+        classic: seen.classic,
+        scheduled_actions: seen.schedule.iter().map(action).collect(),
+        // A process that the simulator does not know has no effect there.
+        suspended: seen.suspended.iter().flat_map(|name| serde_json::from_value(json!(name))).collect(),
+        ..ResourceSpec::default()
+    };
+    if seen.arn.kind() == Kind::Service {
+        return ResourceSpec { rebalancing: seen.rebalancing, ..spec };
+    }
+    let ignores = seen.impaired_zone.as_deref() == Some("IgnoreUnhealthy");
+    ResourceSpec {
+        weight: seen.weight.filter(|weight| *weight > 1),
+        metrics: seen.metrics,
+        zonal_shift: seen.zonal_shift,
+        impaired_zone: if ignores { ImpairedZone::IgnoreUnhealthy } else { ImpairedZone::ReplaceUnhealthy },
+        ..spec
+    }
+}
+
+fn balancer(Balancer { arn, zones: names, zonal_shift }: &Balancer) -> LoadBalancerSpec {
+    LoadBalancerSpec {
+        arn: Some(arn.to_string()),
+        zones: zones(arn, names),
+        zonal_shift: *zonal_shift,
+        ..<_>::default()
+    }
+}
+
+/// Zone a is 1. None for a Local Zone, which the simulator does not have.
+fn number(arn: &Arn, zone: &ZoneName) -> Option<u8> {
+    match zone.as_str().strip_prefix(arn.region()?.as_str())?.as_bytes() {
+        [letter @ b'a'..=b'z'] => Some(letter - b'a' + 1),
+        _ => None,
+    }
+}
+
+fn zones(arn: &Arn, names: &BTreeSet<ZoneName>) -> Vec<String> {
+    names.iter().filter(|zone| number(arn, zone).is_some()).map(ZoneName::to_string).collect()
+}
+
+/// Enough zones for every account, if any uses one beyond the usual.
+fn zone_order(all: &Snapshot) -> BTreeMap<String, Vec<u8>> {
+    let placed = all.resources.iter().map(|it| (&it.arn, &it.zones));
+    let placed = placed.chain(all.balancers.iter().map(|it| (&it.arn, &it.zones))).collect_vec();
+    let numbers = placed.iter().flat_map(|(arn, zones)| zones.iter().filter_map(|zone| number(arn, zone)));
+    let Some(last) = numbers.max().filter(|last| *last > USUAL_ZONES) else { return BTreeMap::new() };
+    placed.iter().map(|(arn, _)| (arn.account().to_string(), (1..=last).collect())).collect()
+}
+
+/// The fields that a person would write: the desired count, and whatever is not as the simulator has it anyway.
+fn beyond_defaults<T: Serialize + Default>(spec: &T) -> Value {
+    let (mut value, usual) = (json!(spec), json!(T::default()));
+    if let Value::Object(fields) = &mut value {
+        fields.retain(|name, field| name == "desired" || *field != usual[name]);
+        let items = fields.values_mut().filter_map(Value::as_array_mut).flatten().filter_map(Value::as_object_mut);
+        items.for_each(|item| {
+            item.retain(|name, field| !field.is_null() && !["strangers", "draining"].contains(&&**name))
+        });
+    }
+    value
+}

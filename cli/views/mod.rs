@@ -1,0 +1,8 @@
+//! What several commands show: prompts, progress, reports and drafts.
+
+pub mod draft;
+pub mod help;
+pub mod progress;
+pub mod prompt;
+pub mod report;
+pub mod standing;

@@ -1,0 +1,216 @@
+//! A run while it goes, on standard error: live bars on a terminal, and elsewhere a line for each change.
+
+use std::collections::BTreeMap;
+
+use console::{Alignment, Term, pad_str, style, truncate_str};
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
+use itertools::Itertools;
+use switchyard_shared::{
+    clock,
+    error::first,
+    ids::{Arn, Span},
+    input::Action,
+    run::{ResourceStatus, Run, RunStep, State},
+};
+
+use crate::{
+    process::{
+        host,
+        output::{clean, remark},
+    },
+    views::report::{reason, row_mark, step_mark},
+};
+
+/// Plain lines for one poll at a large fleet.
+const MOST_LINES: usize = 10;
+/// Steps side by side that get a line of their own on a terminal.
+const MOST_HEADINGS: usize = 5;
+
+pub struct Progress {
+    /// Hidden off a terminal.
+    screen: MultiProgress,
+    heading: ProgressBar,
+    bars: Vec<ProgressBar>,
+    footer: ProgressBar,
+    /// The last line printed about each thing, so that none is printed twice running.
+    said: BTreeMap<About, String>,
+}
+
+/// Steps go by their place in the run, since a plan's step may have the name of a built-in one.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum About {
+    Warning,
+    Approval(String),
+    Step(usize),
+    Resource(usize, Arn),
+}
+
+impl Progress {
+    pub fn new() -> Self {
+        let target = if host::is_captured() { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
+        let screen = MultiProgress::with_draw_target(target);
+        let [heading, footer] = [(); 2].map(|()| screen.add(ProgressBar::no_length().with_style(template("{msg}"))));
+        Self { screen, heading, bars: Vec::new(), footer, said: BTreeMap::new() }
+    }
+
+    pub fn warn(&mut self, warning: &str) {
+        self.print(None, About::Warning, clean(warning));
+    }
+
+    pub fn show(&mut self, run: &Run) {
+        let active = run.active().into_iter().filter(|(_, step)| step.began.is_some()).collect_vec();
+        if active.is_empty() {
+            return;
+        }
+        let elapsed = Some(Span::between(run.key.started, clock::now()));
+        for (index, done) in run.steps.iter().enumerate().filter(|(_, other)| other.ended.is_some()) {
+            let line = format!("{}  {}", step_mark(done).styled().for_stderr(), headline(done));
+            self.print(elapsed, About::Step(index), line);
+        }
+        for (step, id) in run.waiting_approvals() {
+            let line = format!("To approve step {}: {}", step.name, run.answering_command(Action::Approve, &id));
+            self.print(elapsed, About::Approval(id), line);
+        }
+        if !self.screen.is_hidden() {
+            let width = Term::stderr().size().1.into();
+            let heading = |(_, step): &(usize, &RunStep)| {
+                let left = style(format!("{} left", step.time_left(clock::now()))).dim().for_stderr();
+                truncate_str(&format!("{left} {}", headline(step)), width, "…").into_owned()
+            };
+            let headings = first(MOST_HEADINGS, &active.iter().map(heading).collect_vec());
+            self.heading.set_message(headings.join("\n"));
+            let rows = active.iter().flat_map(|(_, step)| &step.rows).sorted_by_key(|row| row.rank()).collect_vec();
+            return self.draw(&rows, headings.len());
+        }
+        for (index, step) in active {
+            let mark = step_mark(step).styled().for_stderr();
+            self.print(elapsed, About::Step(index), format!("{mark}  {}", headline(step)));
+            for row in step.rows.iter().sorted_by_key(|row| row.rank()).take(MOST_LINES) {
+                let line = format!("{}    {}: {}", row_mark(row).styled().for_stderr(), row.name, reason(row));
+                self.print(elapsed, About::Resource(index, row.arn.clone()), line);
+            }
+        }
+    }
+
+    /// `rows` come worst first, and those that do not fit on the screen are only counted.
+    fn draw(&mut self, rows: &[&ResourceStatus], headings: usize) {
+        let (height, width) = Term::stderr().size();
+        let layout = Layout::new(rows, usize::from(height).saturating_sub(3 + headings), width.into());
+        let shown = layout.reasons.len();
+        self.bars.drain(shown.min(self.bars.len())..).for_each(|bar| bar.finish_and_clear());
+        self.bars.resize_with(shown, || self.screen.insert_before(&self.footer, ProgressBar::no_length()));
+        for ((bar, row), reason) in self.bars.iter().zip(rows).zip(layout.reasons) {
+            let required = row.goal.as_ref().map_or(1, |goal| goal.required.max(1));
+            let healthy = row.counts.and_then(|counts| counts.healthy).unwrap_or(0);
+            let required = row.shortfall().map_or(required, |(_, target)| target);
+            let (colour, done) = match row.state {
+                State::Ready if row.is_short() => ("yellow", healthy),
+                State::Ready => ("green", required),
+                State::Failed => ("red", healthy),
+                State::Pending | State::Skipped => ("yellow", healthy),
+            };
+            let name = clean(&row.name);
+            let name = pad_str(&name, layout.name, Alignment::Left, Some("…"));
+            bar.set_style(template(&format!("{{prefix}}  {{bar:{}.{colour}/dim}}  {{msg}}", layout.bar)));
+            bar.set_prefix(format!("{}  {name}", row_mark(row).styled().for_stderr()));
+            bar.set_length(required.into());
+            bar.set_position(done.into());
+            bar.set_message(reason);
+        }
+        self.footer.set_message(left_out(&rows[shown..]));
+        // Drawing is rate-limited, which could leave half of the old frame on the screen.
+        self.footer.force_draw();
+    }
+
+    fn print(&mut self, elapsed: Option<Span>, about: About, line: String) {
+        if self.said.get(&about) != Some(&line) {
+            let elapsed = elapsed.map(|elapsed| format!("{elapsed:>6}  ")).unwrap_or_default();
+            self.screen.suspend(|| remark(format_args!("{}{line}", style(elapsed).dim().for_stderr())));
+            self.said.insert(about, line);
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bars.iter().chain([&self.heading, &self.footer]).for_each(ProgressBar::finish_and_clear);
+    }
+}
+
+/// How rows share a screen. The reason is what an operator acts on, so names and bars give way to it, and the worst
+/// rows' reasons run on over more lines.
+struct Layout {
+    name: usize,
+    bar: usize,
+    /// One for each row that fits.
+    reasons: Vec<String>,
+}
+
+impl Layout {
+    fn new(rows: &[&ResourceStatus], lines: usize, width: usize) -> Self {
+        const UNDER_THE_NAME: &str = "      ";
+        let name = rows.iter().take(lines).map(|row| row.name.len()).max().unwrap_or(0).min(width / 3).max(1);
+        let bar = (width / 8).clamp(1, 16);
+        let margin = " ".repeat(UNDER_THE_NAME.len() + name + 2 + bar + 2);
+        let wrapping = textwrap::Options::new(width)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation)
+            .initial_indent(&margin)
+            .subsequent_indent(UNDER_THE_NAME);
+
+        let unready = rows.iter().filter(|row| row.state < State::Ready).count();
+        let (mut left, mut spare) = (lines, lines.saturating_sub(unready).max(lines / 3));
+        let reasons = rows.iter().map_while(|row| {
+            left = left.checked_sub(1)?;
+            let reason = reason(row);
+            let wrapped = textwrap::wrap(&reason, &wrapping);
+            let more = wrapped.len() - 1;
+            if row.state >= State::Ready || more > spare.min(left) {
+                return Some(truncate_str(&reason, width.saturating_sub(margin.len()).max(1), "…").into());
+            }
+            (left, spare) = (left - more, spare - more);
+            Some(wrapped.join("\n").trim_start_matches(' ').into())
+        });
+        Self { name, bar, reasons: reasons.collect() }
+    }
+}
+
+fn left_out(rows: &[&ResourceStatus]) -> String {
+    let unready = rows.iter().filter(|row| row.state < State::Ready).count();
+    match (rows.len(), unready) {
+        (0, _) => String::new(),
+        (all, 0) => format!("and {all} more"),
+        (all, _) => format!("and {all} more, {unready} of them not ready"),
+    }
+}
+
+fn headline(step: &RunStep) -> String {
+    clean(step.headline())
+}
+
+fn template(text: &str) -> ProgressStyle {
+    ProgressStyle::with_template(text).expect("our own template is valid").progress_chars("━╸─")
+}
+
+#[cfg(test)]
+mod tests {
+    use switchyard_shared::plan::Settings;
+
+    use super::*;
+
+    #[test]
+    fn the_worst_reason_is_whole_and_the_rest_fits_the_screen() {
+        let reason = "17 of 24 running; ECS: (service checkout) was unable to place a task because of its memory";
+        let arn = "arn:aws:ecs:us-west-2:111122223333:service/shop/checkout".parse().unwrap();
+        let mut row = ResourceStatus::of(&"n".repeat(64), &arn, Settings::default());
+        row.set(State::Pending, reason);
+        for (count, lines, width) in [(1, 20, 80), (60, 26, 110), (60, 6, 60)] {
+            let rows = vec![&row; count];
+            let Layout { name, bar, reasons } = Layout::new(&rows, lines, width);
+            assert_eq!(clean(&reasons[0]), reason);
+            let frame = reasons.iter().map(|reason| format!("wait  {:name$}  {:bar$}  {reason}", "", "")).join("\n");
+            assert!(frame.lines().count() <= lines && frame.lines().all(|line| line.chars().count() <= width));
+        }
+        assert!(Layout::new(&[&row], 0, 1).reasons.is_empty());
+        assert_eq!(left_out(&[&row, &row]), "and 2 more, 2 of them not ready");
+    }
+}

@@ -1,0 +1,114 @@
+//! What the command says before it asks: what the run will do, and what each option changes.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
+use switchyard_shared::{
+    aws::Aws,
+    input::{Action, COMMANDED, Input},
+    plan::{Plan, Step, StepKind},
+    rules::lock::Lock,
+    run::{Run, RunStep, Status},
+};
+use tokio::time::{sleep, timeout};
+
+use crate::{aws::execution::begin, process::output::clean};
+
+/// For the dry run that shows what a forced restore cuts.
+const PREVIEW: Duration = Duration::from_secs(30);
+const POLL: Duration = Duration::from_millis(400);
+
+/// What cannot be read is left out: a prompt never stands in the way of a run.
+pub async fn about_run(aws: &Aws, typed: &Input) -> Vec<String> {
+    let resumed = if typed.action == Action::Resume { resumed(aws, &typed.plan).await } else { None };
+    let input = resumed.as_ref().map_or(typed.clone(), |run| run.input.resumed_by(typed));
+    let mut lines = Vec::new();
+    lines.extend(resumed.map(|run| format!("It takes over run {}, as `{}`.", run.key.id, input.command_line())));
+    let plan = if input.ungraceful() { aws.table().plan(&input.plan).await.ok() } else { None };
+    lines.extend(effects(&input, plan.as_ref().map(|applied| &applied.plan), aws));
+    if input.force && input.action.is_failover() {
+        lines.push("--force goes on even if the other Region is failing over the other way.".into());
+    } else if input.force {
+        let keeping = Input { force: false, keep_counts: true, ..input.clone() };
+        let keeping = aws.deployment.command(&keeping.command_line());
+        lines.push(format!("If {} carries the load, run `{keeping}`, which lowers no count.", aws.deployment.region));
+        match timeout(PREVIEW, cuts(aws, typed)).await.context("its dry run took too long").flatten() {
+            Ok(cuts) if cuts.is_empty() => lines.push("--force would lower no desired count.".into()),
+            Ok(cuts) => {
+                lines.push("--force cuts these desired counts:".into());
+                lines.extend(cuts.iter().map(|cut| format!("  {cut}")));
+            }
+            Err(error) => lines.push(clean(format!(
+                "--force cuts each desired count to what it was before the failover. No preview: {error:#}"
+            ))),
+        }
+    }
+    lines
+}
+
+/// What an approver needs to know: the question, and where each other step that has begun stands.
+pub fn about_approval(run: &Run, approval: &RunStep) -> Vec<String> {
+    let question = clean(format!("`{}` is {}", run.input.command_line(), approval.note));
+    let others = run.steps.iter().filter(|step| step.is_reached() && step.name != approval.name);
+    [question].into_iter().chain(others.map(|step| format!("  {}", clean(step.headline())))).collect()
+}
+
+fn effects(input: &Input, plan: Option<&Plan>, aws: &Aws) -> Vec<String> {
+    let named = |what: &str, names: &[String]| (!names.is_empty()).then(|| format!("{what}: {}.", names.join(", ")));
+    let mut lines = Vec::new();
+    if input.ungraceful() {
+        lines.push(match (input.action, input.minimum_success_percentage) {
+            (Action::Unshift, _) => "--ungraceful returns traffic to the zone without waiting for its capacity.".into(),
+            (Action::Restore, _) => "--ungraceful changes nothing in a restore.".into(),
+            (_, Some(percent)) => format!("--ungraceful goes on once {percent}% of the capacity is healthy."),
+            (_, None) => "--ungraceful goes on at the plan's minimumSuccessPercentage, short of the target.".into(),
+        });
+        if input.action == Action::Shift {
+            lines.push("Traffic moves first, before the other zones have grown.".into());
+        }
+        let steps = plan.iter().flat_map(|plan| plan.steps(input.action, &aws.deployment.region));
+        let skipped =
+            steps.filter(|step| step.kind().and_then(StepKind::ungraceful).is_some()).map(|step| step.name.clone());
+        lines.extend(named("It skips these steps", &skipped.collect_vec()));
+        let steps = plan.iter().flat_map(|plan| plan.steps(input.action, &aws.deployment.region));
+        let loses =
+            |step: &&Step| step.database.as_ref().is_some_and(|it| it.allow_data_loss && it.ungraceful.is_none());
+        let losing = steps.filter(loses).map(|step| step.name.clone()).filter(|it| !input.skip_steps.contains(it));
+        lines.extend(named("These databases lose the writes that have not been replicated", &losing.collect_vec()));
+        lines.extend(input.accept_lag.then(|| "--accept-lag sets no limit on how much is lost.".into()));
+    }
+    let accepted = input.accept.iter().map(|(name, count)| format!("{name} with {count} healthy")).collect_vec();
+    lines.extend(named("These pass, even if short of the target", &accepted));
+    lines.extend(named("These resources are neither changed nor waited for", &input.skip_resources));
+    lines.extend(named("These steps do not run", &input.skip_steps));
+    let keeps =
+        "--keep-counts returns each minimum and maximum, and lowers no desired count. Autoscaling can then lower it.";
+    lines.extend(input.keep_counts.then(|| keeps.into()));
+    lines.into_iter().map(clean).collect()
+}
+
+/// The run that a `resume` would take over.
+async fn resumed(aws: &Aws, plan: &str) -> Option<Run> {
+    let table = aws.table();
+    let lock = table.get::<Lock>(plan).await.ok()??;
+    let (latest, _) = table.run(&lock.holder).await.ok()??;
+    match lock.open_failover.filter(|_| latest.yields_resume()) {
+        Some(failover) => Some(table.run(&failover).await.ok()??.0),
+        None => Some(latest),
+    }
+}
+
+async fn cuts(aws: &Aws, input: &Input) -> Result<Vec<String>> {
+    let name = begin(aws, COMMANDED, &Input { dry_run: true, ..input.clone() }).await?;
+    let execution = loop {
+        sleep(POLL).await;
+        if let Some(ended) = aws.execution(&name).await?.filter(|it| it.status != Status::Running) {
+            break ended;
+        }
+    };
+    ensure!(execution.status == Status::Succeeded, "its dry run failed: {}", execution.cause.unwrap_or_default());
+    let (table, missing) = (aws.table(), "its dry run was not stored");
+    let key = table.find_run(&name, true).await?.context(missing)?;
+    Ok(table.run(&key).await?.context(missing)?.0.cuts())
+}

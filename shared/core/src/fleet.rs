@@ -1,0 +1,358 @@
+//! The fleet as observed: plain values that the adapters return and the rules read.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    net::IpAddr,
+};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    error::Error,
+    ids::{Arn, Time, ZoneId, ZoneName},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bounds {
+    pub min: u32,
+    pub max: u32,
+}
+
+/// The values that Switchyard changes: tasks for a service, weighted units for a group.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Capacity {
+    pub desired: u32,
+    /// None for a service with no scalable target.
+    pub bounds: Option<Bounds>,
+}
+
+/// `minimum/desired/maximum`, or the desired count alone.
+impl fmt::Display for Capacity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.bounds {
+            Some(Bounds { min, max }) => write!(f, "{min}/{}/{max}", self.desired),
+            None => write!(f, "{}", self.desired),
+        }
+    }
+}
+
+/// One call that changes capacity. Values are absolute, so it can be sent twice.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Write {
+    Bounds { min: Option<u32>, max: Option<u32> },
+    Desired(u32),
+}
+
+impl Capacity {
+    /// AWS pulls the desired count inside the bounds whenever they are written.
+    pub fn after(self, writes: &[Write]) -> Self {
+        writes.iter().fold(self, |now, write| match (*write, now.bounds) {
+            (Write::Desired(desired), _) => Self { desired, ..now },
+            (Write::Bounds { min, max }, Some(old)) => {
+                let bounds = Bounds { min: min.unwrap_or(old.min), max: max.unwrap_or(old.max) };
+                Self { desired: now.desired.max(bounds.min).min(bounds.max), bounds: Some(bounds) }
+            }
+            (Write::Bounds { .. }, None) => now,
+        })
+    }
+}
+
+/// An ECS service or an Auto Scaling group that exists and can be scaled.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Resource {
+    pub desired: u32,
+    /// Running tasks, or the units of healthy `InService` instances.
+    pub running: u32,
+    /// Tasks that ECS is starting, or has no host for.
+    pub pending: u32,
+    /// Tells it from an earlier resource of the same name.
+    pub created: Option<Time>,
+    /// Why a service's minimum and maximum could not be read.
+    pub unread_bounds: Option<Error>,
+    pub pools: Vec<Pool>,
+    /// It has a Classic load balancer, whose health is not checked.
+    pub classic: bool,
+    /// What AWS says keeps it from growing.
+    pub trouble: Option<String>,
+    pub group: Option<Group>,
+    pub setup: Setup,
+}
+
+/// Settings that decide how well a run goes.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Setup {
+    /// Where new members run, each place with its weight. Empty for the EC2 launch type.
+    pub supplies: Vec<(Supply, u32)>,
+    /// The subnets in which each new member takes an address.
+    pub subnets: Vec<String>,
+    /// What a service starts its new tasks from.
+    pub task_definition: Option<String>,
+    /// ECS evens the service out over its zones.
+    pub rebalancing: bool,
+    /// ECS Express Mode manages the service, and may not list its target groups.
+    pub express: bool,
+    /// The ARNs of the service's current revisions.
+    pub revisions: Vec<String>,
+    /// Its scheduled actions are suspended. For a service, this is read with its bounds.
+    pub schedule_suspended: bool,
+    // The rest are a group's.
+    /// It publishes its desired capacity to CloudWatch.
+    pub metrics: bool,
+    pub zonal_shift: bool,
+    /// `ReplaceUnhealthy` or `IgnoreUnhealthy`. It can be set while zonal shift is off.
+    pub impaired_zone: Option<String>,
+    pub min_healthy_percentage: Option<u32>,
+    pub balanced_only: bool,
+    pub instance_type: Option<InstanceType>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Supply {
+    Fargate,
+    FargateSpot,
+    Ec2,
+    Ec2Spot,
+    /// An ECS capacity provider other than Fargate.
+    Provider(String),
+}
+
+/// What a group launches.
+#[derive(Clone, Debug, PartialEq)]
+pub enum InstanceType {
+    /// The type, and the units that one instance counts for.
+    Named(String, u32),
+    InTemplate {
+        id: String,
+        version: String,
+    },
+}
+
+impl Setup {
+    pub fn spot_only(&self) -> bool {
+        let is_spot = |(supply, _): &(Supply, u32)| matches!(supply, Supply::FargateSpot | Supply::Ec2Spot);
+        !self.supplies.is_empty() && self.supplies.iter().all(is_spot)
+    }
+
+    pub fn capacity_providers(&self) -> impl Iterator<Item = &String> {
+        self.supplies
+            .iter()
+            .filter_map(|(supply, _)| if let Supply::Provider(name) = supply { Some(name) } else { None })
+    }
+}
+
+/// A scheduled action that has yet to fire, or fires again.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Scheduled {
+    pub name: String,
+    /// Empty for a group.
+    pub cluster: String,
+    /// The name of the service or group.
+    pub resource: String,
+    pub min: Option<u32>,
+    pub desired: Option<u32>,
+    pub max: Option<u32>,
+}
+
+impl Scheduled {
+    pub fn is_for(&self, arn: &Arn) -> bool {
+        (&*self.cluster, &*self.resource) == (arn.cluster(), arn.name())
+    }
+}
+
+/// What is suspended on a resource. A group's other processes are left out, as each is written by itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Suspensions {
+    pub schedule: bool,
+    pub scale_in: bool,
+    pub scale_out: bool,
+}
+
+impl Resource {
+    pub fn load_balanced(&self) -> bool {
+        self.classic || self.setup.express || !self.pools.is_empty()
+    }
+
+    pub fn target_groups(&self) -> BTreeSet<&str> {
+        self.pools.iter().flat_map(|pool| &pool.target_groups).map(String::as_str).collect()
+    }
+}
+
+/// What only an Auto Scaling group has.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Group {
+    /// As AWS spells it today; a group that was made again keeps its name but not its ARN.
+    pub arn: Arn,
+    pub bounds: Bounds,
+    pub zones: BTreeSet<ZoneName>,
+    pub members: Vec<Member>,
+    pub suspended: Vec<String>,
+}
+
+impl Group {
+    /// The suspended processes that keep a new instance from taking traffic.
+    pub fn blocking_processes(&self) -> Vec<&str> {
+        self.suspended
+            .iter()
+            .map(String::as_str)
+            .filter(|name| ["Launch", "AddToLoadBalancer"].contains(name))
+            .collect()
+    }
+}
+
+/// A place where the resource must show healthy members: a target group, or a blue/green pair.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Pool {
+    pub target_groups: Vec<String>,
+    /// The container and port that a service registers.
+    pub container: Option<(String, u16)>,
+    /// The production listener, or its rule, that shares traffic between a pair.
+    pub listener: Option<String>,
+}
+
+/// The name in a target group's ARN.
+pub fn target_group_name(arn: &str) -> &str {
+    arn.split('/').nth(1).unwrap_or(arn)
+}
+
+/// A task or an instance that counts toward the desired capacity.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Member {
+    pub zone: Option<ZoneName>,
+    pub weight: u32,
+    /// Running or `InService`, and not known to be unhealthy.
+    pub serving: bool,
+    pub health: Health,
+    /// When it began to run. Auto Scaling does not say.
+    pub since: Option<Time>,
+    /// A task's ARN, or an instance's id.
+    pub id: String,
+    /// Only `awsvpc` tasks have any.
+    pub addresses: Vec<IpAddr>,
+    pub instance: Option<String>,
+    pub bindings: Vec<Binding>,
+    /// Each image that a task has pulled, and its digest.
+    pub digests: Vec<(String, String)>,
+}
+
+/// What is known of a member apart from its target groups.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Health {
+    /// Nothing checks it.
+    #[default]
+    Unchecked,
+    Healthy,
+    /// It does not count. The text follows a number, as in `4 UNHEALTHY`.
+    Unfit(&'static str),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Binding {
+    pub container: String,
+    pub container_port: u16,
+    pub host_port: u16,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Target {
+    /// An address or an instance id.
+    pub id: String,
+    pub port: Option<u16>,
+    /// AWS gives none for an instance.
+    pub zone: Option<ZoneName>,
+    pub state: String,
+    pub reason: Option<String>,
+    pub traffic: Traffic,
+}
+
+impl Target {
+    pub fn is_healthy(&self) -> bool {
+        self.state == "healthy"
+    }
+
+    pub fn gets_traffic(&self) -> bool {
+        self.is_healthy() && self.traffic != Traffic::ShiftedAway
+    }
+}
+
+/// A target in a shifted zone still reads `healthy`; this says whether it gets traffic.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Traffic {
+    #[default]
+    Flows,
+    ShiftedAway,
+    /// Only ARC can tell.
+    Unknown,
+}
+
+/// Zones in which a resource's members do not count.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Avoid {
+    pub zones: BTreeSet<ZoneName>,
+    /// How many zones the resource has in all.
+    pub of: u32,
+    /// A shifted group starts new instances in the other zones.
+    pub steered: bool,
+}
+
+impl Avoid {
+    /// None if the resource is in none of the zones that were left.
+    pub fn among(all: &BTreeSet<ZoneName>, left: &BTreeSet<ZoneName>, steered: bool) -> Option<Self> {
+        let of = u32::try_from(all.len()).unwrap_or(u32::MAX);
+        (!all.is_disjoint(left)).then(|| Self { zones: all & left, of, steered })
+    }
+}
+
+/// What one poll learned beyond a resource's counts.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Evidence {
+    /// By target group ARN; a group that is absent was not read.
+    pub targets: BTreeMap<String, Vec<Target>>,
+    /// By listener, the weight that it gives each target group.
+    pub weights: BTreeMap<String, BTreeMap<String, u32>>,
+    /// None when they were not read.
+    pub members: Option<Vec<Member>>,
+    /// Zones that the resource's load balancers are shifted away from.
+    pub shifted: Option<Avoid>,
+}
+
+/// What ARC knows of a resource that is opted in to zonal shift.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Managed {
+    pub shifts: Vec<Shift>,
+    /// Empty if ARC does not say.
+    pub zones: Vec<ZoneId>,
+    /// Zonal autoshift is switched on.
+    pub autoshift: bool,
+}
+
+/// An active shift.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shift {
+    pub id: Option<String>,
+    pub origin: Origin,
+    pub away_from: ZoneId,
+    pub applied: bool,
+    /// An autoshift has no expiry.
+    pub expires: Option<Time>,
+    pub comment: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Origin {
+    Manual,
+    Autoshift,
+    Experiment,
+    Practice,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Alarm {
+    /// `ALARM`, `OK` or `INSUFFICIENT_DATA`.
+    pub state: String,
+    pub since: Time,
+    /// `Alarm`, `WaitPeriod` or `ExtensionPeriod`, for a composite alarm whose actions are held back.
+    pub suppressed_by: Option<String>,
+}

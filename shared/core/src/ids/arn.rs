@@ -1,0 +1,236 @@
+//! The ARNs that a plan can name.
+
+use std::{fmt, str::FromStr};
+
+use itertools::Itertools;
+
+use super::{AccountId, Region};
+use crate::error::{Error, ErrorName, one_line};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    Service,
+    Group,
+    LoadBalancer,
+    Function,
+    Alarm,
+    Role,
+    DbCluster,
+    DbInstance,
+    GlobalCluster,
+    RoutingControl,
+}
+
+/// The kinds that have a capacity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scalable {
+    Service,
+    Group,
+}
+
+impl Kind {
+    const ALL: [Self; 10] = [
+        Self::Service,
+        Self::Group,
+        Self::LoadBalancer,
+        Self::Function,
+        Self::Alarm,
+        Self::Role,
+        Self::DbCluster,
+        Self::DbInstance,
+        Self::GlobalCluster,
+        Self::RoutingControl,
+    ];
+
+    fn service(self) -> &'static str {
+        self.example().split(':').nth(2).unwrap_or_default()
+    }
+
+    fn has_region(self) -> bool {
+        self.example().contains(":REGION:")
+    }
+
+    pub fn example(self) -> &'static str {
+        match self {
+            Self::Service => "arn:aws:ecs:REGION:ACCOUNT:service/CLUSTER/NAME",
+            Self::Group => "arn:aws:autoscaling:REGION:ACCOUNT:autoScalingGroup:UUID:autoScalingGroupName/NAME",
+            Self::LoadBalancer => "arn:aws:elasticloadbalancing:REGION:ACCOUNT:loadbalancer/app/NAME/ID (or net/)",
+            Self::Function => "arn:aws:lambda:REGION:ACCOUNT:function:NAME",
+            Self::Alarm => "arn:aws:cloudwatch:REGION:ACCOUNT:alarm:NAME",
+            Self::Role => "arn:aws:iam::ACCOUNT:role/NAME",
+            Self::DbCluster => "arn:aws:rds:REGION:ACCOUNT:cluster:NAME",
+            Self::DbInstance => "arn:aws:rds:REGION:ACCOUNT:db:NAME",
+            Self::GlobalCluster => "arn:aws:rds::ACCOUNT:global-cluster:NAME",
+            Self::RoutingControl => "arn:aws:route53-recovery-control::ACCOUNT:controlpanel/ID/routingcontrol/ID",
+        }
+    }
+
+    /// The cluster (empty but for a service) and the name in an ARN's last part.
+    fn split(self, resource: &str) -> Option<(&str, &str)> {
+        let plain =
+            |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b));
+        let name = match self {
+            Self::Service => {
+                return resource.strip_prefix("service/")?.split_once('/').filter(|(a, b)| plain(a) && plain(b));
+            }
+            Self::Group => resource.strip_prefix("autoScalingGroup:")?.split_once(":autoScalingGroupName/")?.1,
+            Self::LoadBalancer => match resource.split('/').collect_array()? {
+                ["loadbalancer", "app" | "net", name, id] if plain(name) && plain(id) => name,
+                _ => return None,
+            },
+            Self::Function => resource.strip_prefix("function:")?.split(':').next().filter(|name| plain(name))?,
+            Self::Alarm => resource.strip_prefix("alarm:")?,
+            Self::Role => resource.strip_prefix("role/").filter(|path| !path.contains(' '))?,
+            Self::DbCluster => resource.strip_prefix("cluster:").filter(|name| plain(name))?,
+            Self::DbInstance => resource.strip_prefix("db:").filter(|name| plain(name))?,
+            Self::GlobalCluster => resource.strip_prefix("global-cluster:").filter(|name| plain(name))?,
+            Self::RoutingControl => match resource.split('/').collect_array()? {
+                ["controlpanel", panel, "routingcontrol", id] if plain(panel) && plain(id) => id,
+                _ => return None,
+            },
+        };
+        (!name.is_empty()).then_some(("", name))
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Service => "ECS service",
+            Self::Group => "Auto Scaling group",
+            Self::LoadBalancer => "load balancer",
+            Self::Function => "Lambda function",
+            Self::Alarm => "CloudWatch alarm",
+            Self::Role => "IAM role",
+            Self::DbCluster => "database cluster",
+            Self::DbInstance => "database instance",
+            Self::GlobalCluster => "global cluster",
+            Self::RoutingControl => "routing control",
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Arn {
+    text: String,
+    kind: Kind,
+    region: Option<Region>,
+    account: AccountId,
+    cluster: String,
+    name: String,
+}
+
+super::as_text!(Arn, "An Amazon Resource Name");
+
+impl Arn {
+    pub fn is_alb(&self) -> bool {
+        self.as_str().contains(":loadbalancer/app/")
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    pub fn scalable(&self) -> Result<Scalable, Error> {
+        use Kind::*;
+        match self.kind {
+            Service => Ok(Scalable::Service),
+            Group => Ok(Scalable::Group),
+            LoadBalancer | Function | Alarm | Role | DbCluster | DbInstance | GlobalCluster | RoutingControl => {
+                Err(ErrorName::InvalidInput.because(format!("{self} is neither a service nor a group")))
+            }
+        }
+    }
+
+    pub fn partition(&self) -> &str {
+        self.text.split(':').nth(1).unwrap_or_default()
+    }
+
+    /// None for a role, a global cluster or a routing control.
+    pub fn region(&self) -> Option<&Region> {
+        self.region.as_ref()
+    }
+
+    pub fn is_in(&self, region: &Region) -> bool {
+        self.region() == Some(region)
+    }
+
+    pub fn account(&self) -> &AccountId {
+        &self.account
+    }
+
+    /// Empty but for a service.
+    pub fn cluster(&self) -> &str {
+        &self.cluster
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The ARN of a routing control's panel.
+    pub fn control_panel(&self) -> &str {
+        self.text.split("/routingcontrol/").next().unwrap_or_default()
+    }
+
+    /// What samples and the journal are filed under. AWS finds a group by name, so its UUID is left out.
+    pub fn identity(&self) -> String {
+        match (self.kind, self.text.split_once(":autoScalingGroup:")) {
+            (Kind::Group, Some((head, _))) => format!("{head}:autoScalingGroup:*:autoScalingGroupName/{}", self.name),
+            _ => self.text.clone(),
+        }
+    }
+}
+
+impl FromStr for Arn {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        const LONGEST: usize = 600;
+        let text = text.trim();
+        let wrong = |why: String| format!("malformed ARN {:?}: {why}", one_line(text, 200));
+        if text.len() > LONGEST || text.chars().any(char::is_control) {
+            return Err(wrong(format!("write it on one line of at most {LONGEST} characters")));
+        }
+        let Some(["arn", partition, service, region, account, resource]) = text.splitn(6, ':').collect_array() else {
+            return Err(wrong(format!("write it like {}", Kind::Service.example())));
+        };
+        let lower_case = partition.bytes().all(|b| b.is_ascii_lowercase() || b == b'-');
+        if partition.split('-').next() != Some("aws") || !lower_case {
+            return Err(wrong("the partition is aws, aws-cn, aws-us-gov or the like, in lower case".into()));
+        }
+        // RDS takes names in any letter case and keeps them in lower case, which is how IAM then compares them.
+        let head = &text[..text.len() - resource.len()];
+        let resource = &if service == "rds" { resource.to_ascii_lowercase() } else { resource.into() };
+        let kinds = Kind::ALL.into_iter().filter(|kind| kind.service() == service).collect_vec();
+        let Some((kind, (cluster, name))) = kinds.iter().find_map(|kind| Some((*kind, kind.split(resource)?))) else {
+            return Err(wrong(match kinds[..] {
+                [] => format!("the service is one of {}", Kind::ALL.map(Kind::service).iter().unique().join(", ")),
+                _ => format!("write it like {}", kinds.iter().map(|kind| kind.example()).join(" or ")),
+            }));
+        };
+        let arn = Self {
+            text: format!("{head}{resource}"),
+            kind,
+            region: kind.has_region().then(|| region.parse()).transpose().map_err(wrong)?,
+            account: account.parse().map_err(wrong)?,
+            cluster: cluster.into(),
+            name: name.into(),
+        };
+        // The text goes to AWS as it stands, so what the Region and account parsers forgive is refused here.
+        if arn.region().map_or("", Region::as_str) != region || arn.account.as_str() != account {
+            return Err(wrong(format!("write it like {}, with no capitals or spaces up to ACCOUNT", kind.example())));
+        }
+        Ok(arn)
+    }
+}
+
+impl fmt::Display for Arn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.text)
+    }
+}

@@ -1,0 +1,160 @@
+//! Invents a fleet that fits a plan, and a scenario around it.
+
+use std::{cmp::Reverse, time::Duration};
+
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::json;
+use serde_saphyr::{Location, Spanned};
+use switchyard_ministack::ACCOUNT;
+use switchyard_shared::{
+    error::first,
+    ids::{Arn, Kind, Region},
+    input::quoted,
+    plan::{self, Account, Database, Plan},
+};
+use switchyard_simulator::{DatabaseSpec, FleetSpec, LoadBalancerSpec, ResourceSpec, RoleSpec, Span};
+
+use crate::scenario::{Scenario, Source, losses, one_or_many::OneOrMany, plans::arns, traffic};
+
+/// Every resource and role of `plans`, with the load in the Region that a recovery leaves.
+pub fn fleet(plans: &[Plan]) -> FleetSpec {
+    let first = plans.first().and_then(|plan| Some(direction(plan)?.0));
+    let resource = |arn: &Arn| {
+        let desired = if arn.region() == first { 6 } else { 3 };
+        ResourceSpec { arn: Some(arn.to_string()), desired, min: Some(3), max: Some(1000), ..ResourceSpec::default() }
+    };
+    let load_balancer = |arn: &Arn| LoadBalancerSpec { arn: Some(arn.to_string()), ..LoadBalancerSpec::default() };
+    let role = |account: &Account| RoleSpec { arn: account.role.to_string(), external_id: account.external_id.clone() };
+    FleetSpec {
+        services: arns(plans, Kind::Service).map(resource).collect(),
+        groups: arns(plans, Kind::Group).unique_by(|arn| arn.identity()).map(resource).collect(),
+        load_balancers: arns(plans, Kind::LoadBalancer).map(load_balancer).collect(),
+        databases: plans.iter().flat_map(databases).unique_by(|spec| spec.arn.clone()).collect(),
+        hosted_zones: traffic::zones(plans, first),
+        routing_clusters: traffic::clusters(plans, first),
+        roles: plans.iter().flat_map(|plan| plan.accounts.values()).map(role).collect(),
+        ..FleetSpec::default()
+    }
+}
+
+/// Each with its writer in the Region that a recovery leaves.
+fn databases(plan: &Plan) -> Vec<DatabaseSpec> {
+    let pair = |database: &Database| {
+        let (writer, standby) = database.pair(direction(plan)?.0)?;
+        let global_cluster = database.global_arn().map(|arn| arn.name().to_owned());
+        let spec = |arn: &Arn| DatabaseSpec {
+            arn: Some(arn.to_string()),
+            global_cluster: global_cluster.clone(),
+            lag: Span(Duration::from_millis(800)),
+            ..DatabaseSpec::default()
+        };
+        let replica_of = global_cluster.is_none().then(|| writer.to_string());
+        Some([spec(writer), DatabaseSpec { replica_of, ..spec(standby) }])
+    };
+    plan.all_steps().flat_map(|step| &step.database).filter_map(pair).flatten().collect()
+}
+
+/// From the first Region to the last, unless the plan has steps only for the other way.
+fn direction(plan: &Plan) -> Option<(&Region, &Region)> {
+    let (first, last) = plan.regions.first().zip(plan.regions.last())?;
+    let has_steps = |region| plan.all_steps().any(|step| step.runs_in(region));
+    Some(if has_steps(first) && !has_steps(last) { (last, first) } else { (first, last) })
+}
+
+/// What a fleet file says of a service or a group. Accounts are not compared, as the plan's own is swapped.
+pub fn spec_of<'a>(fleet: &'a FleetSpec, arn: &Arn) -> Option<&'a ResourceSpec> {
+    let specs = if arn.kind() == Kind::Service { &fleet.services } else { &fleet.groups };
+    specs.iter().find(|spec| match spec.arn.as_ref().and_then(|own| own.parse::<Arn>().ok()) {
+        Some(own) => (own.region(), own.cluster(), own.name()) == (arn.region(), arn.cluster(), arn.name()),
+        None => {
+            let name = spec.count.and(arn.name().rsplit_once('-')).map_or(arn.name(), |(name, _)| name);
+            arn.region().is_some_and(|region| region.as_str() == spec.region) && name == spec.name
+        }
+    })
+}
+
+/// Invents the kinds of thing that `given` has none of, apart from services, groups and load balancers.
+fn completed(given: FleetSpec, plan: &Plan) -> FleetSpec {
+    fn or<T>(given: Vec<T>, invented: Vec<T>) -> Vec<T> {
+        if given.is_empty() { invented } else { given }
+    }
+    let invented = fleet(std::slice::from_ref(plan));
+    FleetSpec {
+        databases: or(given.databases, invented.databases),
+        hosted_zones: or(given.hosted_zones, invented.hosted_zones),
+        routing_clusters: or(given.routing_clusters, invented.routing_clusters),
+        roles: or(given.roles, invented.roles),
+        ..given
+    }
+}
+
+/// Plays each loss that the plan provides for, on `given` or on an invented fleet.
+pub fn scenario(file: &str, bytes: &[u8], given: Option<FleetSpec>) -> Result<Scenario> {
+    let mut plan = plan::read_file(file, bytes).map_err(anyhow::Error::msg)?;
+    // A rehearsal has no profile for a hosted zone in another account.
+    plan.activate
+        .iter_mut()
+        .chain(&mut plan.deactivate)
+        .flat_map(|step| &mut step.dns)
+        .for_each(|dns| dns.account = None);
+    if let Some(given) = &given {
+        let lacking = plan.arns().filter(|arn| arn.scalable().is_ok() && spec_of(given, arn).is_none()).collect_vec();
+        ensure!(
+            lacking.is_empty(),
+            "the fleet file lacks {}; make it again with `switchyard snapshot {}`",
+            first(5, &lacking).join(", "),
+            quoted(file)
+        );
+        // The Region that fails first is the one with the load.
+        let scaled = plan.regions.iter().flat_map(|region| plan.scaled_in(region));
+        let scaled = scaled.flat_map(|placed| [Some(placed.arn), placed.source]).flatten().unique().collect_vec();
+        plan.regions.sort_by_key(|region| {
+            let specs = scaled.iter().filter(|arn| arn.is_in(region)).filter_map(|arn| spec_of(given, arn));
+            Reverse(specs.map(|spec| u64::from(spec.desired)).sum::<u64>())
+        });
+    }
+    let (loaded, standby) = direction(&plan).context("the plan has no Region")?;
+
+    let setting = match given {
+        Some(_) => "Whatever databases, DNS and routing controls the fleet file lacks are invented".into(),
+        None => format!("The fleet is invented to fit {file}"),
+    };
+    let mut steps = vec![json!({"say": format!(
+        "{setting}, in account {ACCOUNT}. Hooks succeed at once, and approvals are given."
+    )})];
+    steps.extend(losses::of_regions(&plan, loaded, standby));
+    steps.extend(plan.regions.iter().flat_map(|region| losses::of_a_zone(&plan, region, given.as_ref())));
+
+    let placed = |step| serde_json::from_value(step).map(|it| Spanned::new(it, Location::UNKNOWN, Location::UNKNOWN));
+    let ours: Plan = in_our_account(&plan, &plan)?;
+    // A fleet that is written without ARNs is in the local stack's account already.
+    let moved = |given: FleetSpec| match json!(given).to_string().contains(own_account(&plan)) {
+        true => in_our_account(&given, &plan),
+        false => Ok(given),
+    };
+    Ok(Scenario {
+        name: file.into(),
+        fleet: given.map(moved).transpose()?.map(|given| Source::Inline(completed(given, &ours))),
+        steps: steps.into_iter().map(placed).try_collect()?,
+        plan: OneOrMany(vec![Source::Inline(json!(ours))]),
+        auto_approve: true,
+        // The plan's own time-outs come first.
+        timeout: Span(Duration::from_secs(13 * 3600)),
+        ..Scenario::default()
+    })
+}
+
+/// The account that a plan is written for, which is the one without a role.
+fn own_account(plan: &Plan) -> &str {
+    let theirs = plan.arns().map(Arn::account).find(|account| !plan.accounts.contains_key(account));
+    theirs.map_or(ACCOUNT, |account| account.as_str())
+}
+
+/// Swaps the plan's own account with the local stack's.
+fn in_our_account<T: Serialize + DeserializeOwned>(value: &T, plan: &Plan) -> Result<T> {
+    let theirs = own_account(plan);
+    let swapped = json!(value).to_string().split(theirs).map(|part| part.replace(ACCOUNT, theirs)).join(ACCOUNT);
+    Ok(serde_json::from_str(&swapped)?)
+}

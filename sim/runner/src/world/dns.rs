@@ -1,0 +1,29 @@
+//! What a world needs for `dns` steps.
+
+use std::{net::SocketAddr, time::Duration};
+
+use switchyard_shared::{dns::Network, ids::Span};
+use switchyard_simulator::{BucketSpec, FleetSpec};
+
+/// Fits the name that the template gives its bucket.
+const FLAG_BUCKETS: &str = "switchyard-flags-*";
+
+/// Health checks see only the buckets that the fleet lists. One that it lists already comes first.
+pub fn add_flag_buckets(fleet: &mut FleetSpec, regions: &[String]) {
+    let bucket =
+        |region: &String| BucketSpec { region: region.clone(), name: FLAG_BUCKETS.into(), ..BucketSpec::default() };
+    fleet.buckets.extend(regions.iter().map(bucket));
+}
+
+/// As on AWS, three times what the health checks take. A flag's time is in whole seconds, which adds up to one more.
+pub fn check_delay(fleet: &FleetSpec) -> Span {
+    let own = fleet.buckets.iter().filter_map(|bucket| bucket.health_check_delay).map(|delay| delay.0);
+    let delay = own.chain([fleet.health_check_delay.map_or(Duration::from_secs(1), |delay| delay.0)]).max();
+    let lag = fleet.hosted_zones.iter().map(|zone| zone.name_server_lag.0 + zone.change_delay.0).max();
+    Span((delay.unwrap_or_default() * 3 + lag.unwrap_or_default()).as_secs_f32().ceil() as u32 + 1)
+}
+
+/// The variable that keeps the command's DNS queries on loopback.
+pub fn variable(resolver: SocketAddr, check_delay: Span) -> (String, String) {
+    (Network::VARIABLE.into(), serde_json::json!(Network { resolver: Some(resolver), check_delay }).to_string())
+}

@@ -1,0 +1,28 @@
+//! A simulated fleet that speaks AWS's wire protocols to unmodified SDKs, on tokio's clock.
+//!
+//! It models AWS as documented, traps included, and knows nothing of the product that it tests.
+//! `http` logs each request and applies faults. Then `aws` answers it from the `model`,
+//! or `http` forwards it to the engine. `docs/simulator.md` is the reference.
+
+mod aws;
+mod call;
+mod change;
+mod fault;
+mod http;
+mod model;
+mod name_server;
+mod simulator;
+mod snapshot;
+mod spec;
+#[cfg(test)]
+mod tests;
+
+pub use aws::{AwsError, Reply, actions};
+pub use call::{Call, Capacity, CapacityChange, Outcome, mentions};
+pub use change::{Change, HealthCheckChange, ShiftKind};
+pub use fault::{Effect, Fault, FaultState};
+pub use http::{Answer, Engine, Forwarded};
+pub use model::ENDPOINT_REGIONS;
+pub use simulator::{Connection, Simulator};
+pub use snapshot::*;
+pub use spec::*;

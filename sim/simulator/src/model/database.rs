@@ -1,0 +1,288 @@
+//! Databases: which one is the writer, and how a switchover, failover or promotion proceeds.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
+
+use super::{Scope, Time, World, build::split_arn, lag::LagChange};
+use crate::{Behavior, DatabaseSpec, DatabaseState, Replication, Stage};
+
+#[derive(Clone)]
+pub struct Database {
+    pub index: usize,
+    pub arn: String,
+    pub scope: Scope,
+    pub spec: DatabaseSpec,
+    pub is_cluster: bool,
+    /// Shared by all that replicate with it at the start: the global cluster's name, or the source instance's.
+    pub family: String,
+    /// How often it was recreated, which changes its `DbiResourceId`.
+    pub generation: u32,
+    /// The switch that is making this database the writer.
+    pub switch: Option<Switch>,
+    /// Set from a failover away from this database until it has rejoined.
+    pub rejoin: Option<Rejoin>,
+    /// When switches are accepted again, and whether the last one was cancelled.
+    pub cooldown: Option<(Time, bool)>,
+    pub(super) lag: Vec<LagChange>,
+    /// When it last became a writer.
+    pub(super) promoted: Option<Time>,
+    /// Every switch to it that AWS accepted.
+    accepted: Vec<SwitchKind>,
+    cancellations: u32,
+    lost_data: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Switch {
+    pub kind: SwitchKind,
+    /// The old writer's index.
+    pub from: usize,
+    pub stage: Stage,
+    stage_ends: Time,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum SwitchKind {
+    Switchover,
+    Failover,
+    Promotion,
+}
+
+#[derive(Clone, Copy)]
+pub struct Rejoin {
+    /// The new writer's index.
+    pub to: usize,
+    /// None while its Region is down.
+    pub ends: Option<Time>,
+}
+
+impl Database {
+    pub fn engine(&self) -> &str {
+        self.spec.engine.as_deref().unwrap_or(if self.is_cluster { "aurora-postgresql" } else { "postgres" })
+    }
+
+    /// The writer of a global cluster, or a database that replicates nothing.
+    pub fn is_primary(&self) -> bool {
+        if self.spec.global_cluster.is_some() { self.spec.writer } else { self.spec.replica_of.is_none() }
+    }
+
+    pub fn is_in_sync(&self) -> bool {
+        self.spec.replication == Replication::Replicating && self.rejoin.is_none()
+    }
+
+    pub fn stage(&self) -> Option<Stage> {
+        self.switch.map(|switch| switch.stage)
+    }
+
+    pub(super) fn deadlines(&self) -> impl Iterator<Item = Time> {
+        [self.switch.map(|it| it.stage_ends), self.rejoin.and_then(|it| it.ends)].into_iter().flatten()
+    }
+
+    fn enter(&mut self, stage: Stage, now: Time) {
+        let stage_ends = now + self.spec.switch_time.0 / 3;
+        self.switch = self.switch.map(|switch| Switch { stage, stage_ends, ..switch });
+    }
+}
+
+impl World {
+    pub(super) fn add_databases(&mut self, specs: &[DatabaseSpec]) -> Result<()> {
+        for (place, spec) in specs.iter().enumerate() {
+            self.add_database(spec.clone()).with_context(|| format!("databases[{place}]"))?;
+        }
+        for index in 0..self.databases.len() {
+            self.check_database(index).with_context(|| format!("databases[{index}]"))?;
+            let database = &self.databases[index];
+            let writers = self.members_with(database).filter(|it| it.spec.writer).count();
+            ensure!(writers <= 1, "the global cluster {} has more than one `writer`", database.family);
+            let source = self.source_of(database).filter(|_| !database.is_cluster).map(|it| it.spec.name.clone());
+            let database = &mut self.databases[index];
+            database.spec.writer |= writers == 0 && database.spec.global_cluster.is_some();
+            database.family = source.unwrap_or(database.family.clone());
+        }
+        Ok(())
+    }
+
+    fn add_database(&mut self, mut spec: DatabaseSpec) -> Result<()> {
+        let mut is_cluster = spec.global_cluster.is_some();
+        if let Some(arn) = spec.arn.clone() {
+            let path;
+            (spec.region, spec.account, path) = split_arn(&arn, "rds")?;
+            (is_cluster, spec.name) = match path.split_once(':') {
+                Some((kind @ ("cluster" | "db"), name)) => (kind == "cluster", name.into()),
+                _ => bail!("`{arn}` does not end in cluster:NAME or db:NAME"),
+            };
+        }
+        ensure!(!spec.name.is_empty(), "needs a `name` or an `arn`");
+        let scope = self.scope(&spec.account, &spec.region);
+        scope.check()?;
+        self.databases.push(Database {
+            index: self.databases.len(),
+            arn: scope.arn("rds", &format!("{}:{}", if is_cluster { "cluster" } else { "db" }, spec.name)),
+            family: spec.global_cluster.as_ref().unwrap_or(&spec.name).clone(),
+            scope,
+            spec,
+            is_cluster,
+            generation: 0,
+            switch: None,
+            rejoin: None,
+            cooldown: None,
+            lag: Vec::new(),
+            promoted: None,
+            accepted: Vec::new(),
+            cancellations: 0,
+            lost_data: false,
+        });
+        Ok(())
+    }
+
+    pub(super) fn check_database(&self, index: usize) -> Result<()> {
+        let database @ Database { spec, is_cluster, .. } = &self.databases[index];
+        ensure!(*is_cluster || spec.global_cluster.is_none(), "`globalCluster` is for clusters only");
+        ensure!(spec.instances <= 16, "`instances` is at most 16");
+        if let Some(source) = &spec.replica_of {
+            ensure!(!is_cluster, "`replicaOf` is for instances only");
+            ensure!(self.source_of(database).is_some(), "`replicaOf`: no other instance is named {source}");
+        }
+        Ok(())
+    }
+
+    /// The members of its global cluster, itself included.
+    pub fn members_with<'a>(&'a self, database: &'a Database) -> impl Iterator<Item = &'a Database> {
+        let name = &database.spec.global_cluster;
+        let fits = move |it: &&Database| it.spec.global_cluster == *name && it.scope.account == database.scope.account;
+        self.databases.iter().filter(move |_| name.is_some()).filter(fits)
+    }
+
+    /// What it replicates.
+    pub fn source_of<'a>(&'a self, database: &'a Database) -> Option<&'a Database> {
+        let is_other = |it: &&Database| it.index != database.index;
+        match &database.spec.replica_of {
+            Some(name) => self
+                .databases
+                .iter()
+                .filter(is_other)
+                .find(|it| !it.is_cluster && [&it.spec.name, &it.arn].contains(&name)),
+            None => self.members_with(database).filter(is_other).find(|it| it.spec.writer),
+        }
+    }
+
+    pub fn has_behavior(&self, database: &Database, behavior: Behavior) -> bool {
+        self.databases.iter().any(|it| it.family == database.family && it.spec.behaviors.contains(&behavior))
+    }
+
+    /// Replaces any switch that is under way in the same global cluster.
+    pub fn start_switch(&mut self, target: usize, kind: SwitchKind) {
+        self.databases_before_write = Some(self.databases.clone());
+        let database = &self.databases[target];
+        let from = self.source_of(database).map_or(target, |source| source.index);
+        for index in self.members_with(database).map(|it| it.index).collect_vec() {
+            self.databases[index].switch = None;
+        }
+        let database = &mut self.databases[target];
+        database.accepted.push(kind);
+        database.switch = Some(Switch { kind, from, stage: Stage::Accepted, stage_ends: self.now });
+        database.enter(Stage::Accepted, self.now);
+    }
+
+    pub fn cancel_switch(&mut self, target: usize) {
+        self.databases_before_write = Some(self.databases.clone());
+        self.databases[target].cancellations += 1;
+        self.databases[target].enter(Stage::Cancelling, self.now);
+    }
+
+    pub(super) fn step_databases(&mut self) {
+        let now = self.now;
+        for index in 0..self.databases.len() {
+            while let Some(switch) = self.databases[index].switch.filter(|it| self.may_proceed(index, it)) {
+                self.proceed(index, switch);
+            }
+        }
+        for index in 0..self.databases.len() {
+            let is_up = !self.region_is_down(&self.databases[index].scope.region);
+            let Database { rejoin, spec, .. } = &mut self.databases[index];
+            rejoin.take_if(|rejoin| {
+                rejoin.ends = is_up.then(|| rejoin.ends.unwrap_or(now + spec.resync_time.0));
+                rejoin.ends.is_some_and(|ends| ends <= now)
+            });
+            self.record_lag(index);
+        }
+    }
+
+    fn may_proceed(&self, target: usize, switch: &Switch) -> bool {
+        let database = &self.databases[target];
+        let switchover_waits = (switch.kind, switch.stage) == (SwitchKind::Switchover, Stage::Accepted)
+            && (self.region_is_down(&self.databases[switch.from].scope.region)
+                || self.has_behavior(database, Behavior::SwitchoverSticks));
+        switch.stage_ends <= self.now
+            && database.spec.stuck_at != Some(switch.stage)
+            && !switchover_waits
+            && !self.region_is_down(&database.scope.region)
+    }
+
+    fn proceed(&mut self, target: usize, Switch { kind, from, stage, .. }: Switch) {
+        let (now, is_switchover) = (self.now, kind == SwitchKind::Switchover);
+        let reverts = is_switchover && self.has_behavior(&self.databases[target], Behavior::SwitchoverReverts);
+        let database = &mut self.databases[target];
+        match stage {
+            Stage::Accepted if reverts => database.enter(Stage::Cancelling, now),
+            Stage::Accepted => {
+                database.enter(Stage::WriterMoved, now);
+                database.lost_data |= !is_switchover && (!database.spec.lag.0.is_zero() || !database.is_in_sync());
+                self.make_writer(target);
+                if kind == SwitchKind::Failover {
+                    self.databases[from].rejoin = Some(Rejoin { to: target, ends: None });
+                }
+            }
+            Stage::WriterMoved => database.enter(Stage::InstanceStarting, now),
+            Stage::InstanceStarting | Stage::Cancelling => {
+                database.switch = None;
+                database.cooldown = is_switchover.then(|| (now + database.spec.cooldown.0, stage == Stage::Cancelling));
+            }
+        }
+    }
+
+    /// Demotes the other members of a global cluster. Nothing demotes a replica's source.
+    pub(super) fn make_writer(&mut self, target: usize) {
+        for index in self.members_with(&self.databases[target]).map(|it| it.index).collect_vec() {
+            self.databases[index].spec.writer = index == target;
+        }
+        let database = &mut self.databases[target];
+        (database.spec.replica_of, database.spec.replication) = (None, Replication::Replicating);
+        (database.rejoin, database.promoted) = (None, Some(self.now));
+    }
+
+    fn takes_writes(&self, database: &Database) -> bool {
+        let unfenced = database.rejoin.is_some() && self.has_behavior(database, Behavior::Unfenced);
+        (database.is_primary() || unfenced)
+            && database.switch.is_none()
+            && database.spec.instances > 0
+            && ["available", "backing-up"].contains(&&*database.spec.status)
+            && !self.region_is_down(&database.scope.region)
+    }
+
+    pub(super) fn database_states(&self) -> BTreeMap<String, DatabaseState> {
+        let state = |name: &String| {
+            let members = self.databases.iter().filter(|it| it.family == *name).collect_vec();
+            let count = |kind| members.iter().flat_map(|it| &it.accepted).filter(|it| **it == kind).count();
+            let region = |it: &&Database| it.scope.region.clone();
+            let newest = members.iter().filter(|it| it.is_primary()).max_by_key(|it| it.promoted);
+            DatabaseState {
+                arns: members.iter().map(|it| it.arn.clone()).collect(),
+                regions: members.iter().map(region).collect(),
+                writer: newest.filter(|it| self.takes_writes(it)).map(region),
+                writers: members.iter().filter(|it| self.takes_writes(it)).map(region).collect(),
+                stage: members.iter().find_map(|it| it.stage()),
+                in_sync: members.iter().all(|it| it.is_in_sync()),
+                switches: members.iter().map(|it| it.accepted.len()).sum(),
+                switchovers: count(SwitchKind::Switchover),
+                failovers: count(SwitchKind::Failover),
+                promotions: count(SwitchKind::Promotion),
+                cancellations: members.iter().map(|it| it.cancellations).sum(),
+                data_lost: members.iter().any(|it| it.lost_data),
+            }
+        };
+        self.databases.iter().map(|it| &it.family).unique().map(|name| (name.clone(), state(name))).collect()
+    }
+}
