@@ -1052,7 +1052,7 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:GetItem
                 Resource: !GetAtt Table.Arn
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, lock, answer, noticed, peer]}}
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, lock, answer, noticed]}}
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt Table.Arn
@@ -1253,7 +1253,7 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:GetItem
                 Resource: !GetAtt Table.Arn
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, lock, intent, peer]}}
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, lock, intent]}}
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt Table.Arn

@@ -48,7 +48,7 @@ async fn poll(context: &StepContext<'_>, run: &mut Run, index: usize) -> Result<
     let Some((_, id)) = run.waiting_approvals().pop() else { return Ok(()) };
     let answer = context.observer.table.get::<Answer>(&id).await?;
     if answer.is_none() {
-        read_lags(context, &run.input.plan, &mut run.steps[index]).await;
+        read_lags(context, &mut run.steps[index]).await;
     }
     let (step, now) = (&mut run.steps[index], clock::now());
     let lags = step.lag_lines().iter().map(|line| format!("; {line}")).collect::<Vec<_>>().concat();
@@ -72,11 +72,11 @@ async fn poll(context: &StepContext<'_>, run: &mut Run, index: usize) -> Result<
     Ok(())
 }
 
-async fn read_lags(context: &StepContext<'_>, plan: &str, step: &mut RunStep) {
+async fn read_lags(context: &StepContext<'_>, step: &mut RunStep) {
     let due =
         step.lags_ahead.iter_mut().filter(|it| it.read.as_ref().is_none_or(|(at, _)| *at + LAG_STANDS <= clock::now()));
     join_all(due.map(async |ahead| {
-        let lag = Lag::read(&context.observer, &ahead.database, &ahead.source, plan).await;
+        let lag = Lag::read(&context.observer, &ahead.database, &ahead.source).await;
         ahead.read = Some((clock::now(), lag.text(clock::now())));
     }))
     .await;

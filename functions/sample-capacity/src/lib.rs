@@ -93,12 +93,7 @@ async fn sample(aws: &Aws, only: Option<&str>) -> Result<Sampled> {
     let peers = plans.iter().filter_map(|plan| Some((plan, plan.other_region(here)?))).map(async |(plan, other)| {
         // Not reported as missed: `restore` reads it afresh, and `check` says when the other Region cannot be read.
         let copied = async {
-            let (asked, copied) = (clock::now(), copy_peer(aws, &plan.name, other).await);
-            if plan.all_steps().any(|step| step.database.is_some()) {
-                let is_silent = copied.as_ref().is_err_and(|error| error.transient && !error.is_conflict());
-                aws.table().note_silence(&plan.name, is_silent, asked).await?;
-            }
-            copied?;
+            copy_peer(aws, &plan.name, other).await?;
             if plan.triggers.iter().any(|trigger| trigger.acts_in(here)) {
                 aws.table().copy_pairing(&aws.table_in(other), &plan.name, here).await?;
             }

@@ -72,9 +72,6 @@ pub struct Peer {
     /// When its copy was applied, if that copy does not name this Region.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unpaired: Option<Time>,
-    /// Since when it has not answered the sampler. Kept only for a plan with a database step.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub silent_since: Option<Time>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -210,16 +207,6 @@ impl Table {
         let changed = async |old: Option<&Peer>| {
             let old = old.cloned().unwrap_or_default();
             Ok((old.unpaired != unpaired).then_some(Peer { unpaired, ..old }))
-        };
-        self.update(plan, changed).await.map(drop)
-    }
-
-    /// Notes whether the other Region answered a call that was made at `asked`.
-    pub async fn note_silence(&self, plan: &str, is_silent: bool, asked: Time) -> Result<()> {
-        let changed = async |old: Option<&Peer>| {
-            let old = old.cloned().unwrap_or_default();
-            Ok((old.silent_since.is_some() != is_silent)
-                .then(|| Peer { silent_since: is_silent.then_some(asked), ..old }))
         };
         self.update(plan, changed).await.map(drop)
     }

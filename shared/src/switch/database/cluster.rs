@@ -111,7 +111,7 @@ pub(super) async fn read(case: &Case<'_>, observer: &Observer<'_>, name: &str) -
         if is_writer || seen.global.activity() == Activity::Failover {
             return Lag::not_read();
         }
-        Lag::read(observer, case.ours, seen.global.writer().unwrap_or(case.theirs), &case.at.input.plan).await
+        Lag::read(observer, case.ours, seen.global.writer().unwrap_or(case.theirs)).await
     };
     (seen.peer, seen.lag) = futures::join!(peer, lag);
     Ok(seen)

@@ -1,7 +1,7 @@
 //! A database's replication lag, from this Region's CloudWatch. No figure is never zero.
 
 use chrono::TimeDelta;
-use itertools::{Itertools, iproduct};
+use itertools::iproduct;
 
 use super::{BRIEF_PATIENCE, ask};
 use crate::{
@@ -10,12 +10,9 @@ use crate::{
     error::one_line,
     ids::{Arn, Kind, Span, Time},
     observer::Observer,
-    table::Peer,
 };
 
 const OLDEST: TimeDelta = TimeDelta::minutes(15);
-/// The length of a point, and the time between two visits of the sampler.
-const MINUTE: TimeDelta = TimeDelta::minutes(1);
 
 /// In milliseconds, the most exact first. A cluster's name is unique across the engines, so all are asked for at once.
 const CLUSTER_METRICS: [(&str, &str); 6] = [
@@ -43,40 +40,24 @@ impl Lag {
     }
 
     /// Of `database` behind `source`. It never fails and never takes long, since a failover must not need CloudWatch.
-    pub async fn read(observer: &Observer<'_>, database: &Arn, source: &Arn, plan: &str) -> Self {
+    pub async fn read(observer: &Observer<'_>, database: &Arn, source: &Arn) -> Self {
         let (metrics, millis_per_unit) = metrics(database, source);
         let now = clock::now();
         let series = ask(BRIEF_PATIENCE, async {
             observer.fleet.clients(database).await?.minute_maxima(&metrics, now - OLDEST, now).await
         });
-        let (series, peer) = futures::join!(series, ask(BRIEF_PATIENCE, observer.table.get::<Peer>(plan)));
-        let silent_since = peer.ok().flatten().and_then(|peer| peer.silent_since);
-        match series {
-            Ok(series) => Self::of(&series, millis_per_unit, silent_since, now),
+        match series.await {
+            Ok(series) => Self::of(&series, millis_per_unit, now),
             Err(error) => Self::Unknown(format!("CloudWatch: {}", one_line(&error.cause, 150))),
         }
     }
 
-    /// The newest figure in any series. `silent_since` is when the sampler first failed to reach the other Region.
-    pub(super) fn of(series: &[Vec<(Time, f64)>], millis_per_unit: f64, silent_since: Option<Time>, now: Time) -> Self {
-        let latest = |points: &Vec<(Time, f64)>| {
-            // A replica reports -1 while it does not replicate.
-            let mut points =
-                points.iter().copied().filter(|(at, lag)| *lag >= 0.0 && now - *at <= OLDEST).collect_vec();
-            // Some engines go on counting once the writer has gone, though it takes no more writes.
-            if let Some(silent) =
-                silent_since.filter(|silent| points.last().is_some_and(|(at, _)| *at + MINUTE > *silent))
-            {
-                while let [.., (_, before), (at, lag)] = points[..]
-                    && lag > before
-                    && at + MINUTE > silent - MINUTE
-                {
-                    points.pop();
-                }
-            }
-            points.pop()
-        };
-        match series.iter().filter_map(latest).rev().max_by_key(|(at, _)| *at) {
+    /// The newest figure in any series. It is never lowered: nothing proves that a writer has stopped taking writes.
+    pub(super) fn of(series: &[Vec<(Time, f64)>], millis_per_unit: f64, now: Time) -> Self {
+        // A replica reports -1 while it does not replicate.
+        let figures = series.iter().flatten().copied().filter(|(at, lag)| *lag >= 0.0 && now - *at <= OLDEST);
+        // Of figures that are equally new, this takes the first series'.
+        match figures.min_by_key(|(at, _)| now - *at) {
             Some((at, lag)) => Self::Known { millis: (lag * millis_per_unit).ceil() as u64, at },
             None => Self::Unknown("CloudWatch has no figure from the last 15 minutes".into()),
         }

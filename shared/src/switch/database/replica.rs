@@ -41,7 +41,7 @@ async fn instance(observer: &Observer<'_>, arn: &Arn) -> Result<DbInstance> {
 pub(super) async fn read(case: &Case<'_>, observer: &Observer<'_>) -> Result<Seen> {
     let mut seen = Seen { instance: instance(observer, case.ours).await?, peer: None, lag: Lag::not_read() };
     if seen.instance.is_replica() {
-        seen.lag = Lag::read(observer, case.ours, case.theirs, &case.at.input.plan).await;
+        seen.lag = Lag::read(observer, case.ours, case.theirs).await;
     } else if !seen.was_our_replica(case) {
         let patience = if case.at.input.ungraceful() { BRIEF_PATIENCE } else { PATIENCE };
         seen.peer = Some(ask(patience, instance(observer, case.theirs)).await);

@@ -325,24 +325,20 @@ fn a_check_fails_what_a_run_could_not_use() {
 }
 
 #[test]
-fn the_lag_is_the_last_figure_from_before_the_silence() {
-    // Seconds of lag, one a minute up to now; and how many minutes ago the sampler met silence.
-    for (figures, silent, expected) in [
-        (&[][..], None, "lag unknown"),
-        (&[1.0, 2.0], None, "lag 2s (0s old)"),
-        (&[2.0, -1.0, -1.0], None, "lag 2s (2m old)"),
-        (&[-1.0], None, "lag unknown"),
-        (&[[2.0].as_slice(), &[-1.0; 16]].concat(), None, "lag unknown"),
-        (&[1.0, 1.0, 50.0, 110.0, 170.0], None, "lag 2m50s"),
-        (&[1.0, 1.0, 50.0, 110.0, 170.0], Some(1), "lag 1s (3m old)"),
-        (&[1.0, 61.0, 121.0, 181.0, 241.0, 301.0], Some(1), "lag 2m1s (3m old)"),
-        (&[1.0, 40.0, 40.0, 40.0], Some(2), "lag 40s"),
-        (&[1.0, 40.0, -1.0, -1.0, -1.0], Some(2), "lag 40s (3m old)"),
+fn the_lag_is_the_latest_figure() {
+    // Seconds of lag, one a minute up to now.
+    for (figures, expected) in [
+        (&[][..], "lag unknown"),
+        (&[1.0, 2.0], "lag 2s (0s old)"),
+        (&[2.0, -1.0, -1.0], "lag 2s (2m old)"),
+        (&[-1.0], "lag unknown"),
+        (&[[2.0].as_slice(), &[-1.0; 16]].concat(), "lag unknown"),
+        (&[1.0, 1.0, 50.0, 110.0, 170.0], "lag 2m50s"),
     ] {
         let points = (0..).zip(figures.iter().rev()).map(|(minutes, figure)| (ago(minutes * 60), *figure));
         let mut points: Vec<_> = points.collect();
         points.reverse();
-        let text = Lag::of(&[Vec::new(), points], 1000.0, silent.map(|minutes| ago(minutes * 60)), NOW).text(NOW);
+        let text = Lag::of(&[Vec::new(), points], 1000.0, NOW).text(NOW);
         assert!(text.starts_with(expected), "{figures:?}: {text}");
     }
 }
