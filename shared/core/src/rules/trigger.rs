@@ -58,6 +58,9 @@ pub fn admit(trigger: &Trigger, action: Action, began: Time, situation: &Situati
     if action == Action::Prepare && has_failed_over {
         return Err(Pass::Quiet("a failover has already answered it".into()));
     }
+    if action.is_failover() && left.is_some_and(|left| began <= left) {
+        return Err(Pass::Held(format!("it began at {}, before the other Region took the load", stamp(began))));
+    }
     // In whole seconds, which is all that an alarm's time is sure to have.
     if began.timestamp() < applied.timestamp() {
         return Err(Pass::Held(format!("it began at {}, before the plan was applied", stamp(began))));
