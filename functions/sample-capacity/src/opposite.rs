@@ -1,6 +1,5 @@
 //! Asks the other Region, before a failover moves data or traffic, whether it is failing over the other way.
 
-use chrono::TimeDelta;
 use switchyard_shared::{
     aws::{Aws, briefly},
     clock,
@@ -26,8 +25,10 @@ pub async fn clear(aws: &Aws, mut run: Run, revision: &Revision, retries: u32) -
             going.map_or(Ok(()), |theirs| guard(&run, &theirs, clock::now()))
         });
         match verdict {
-            // Never before the approval, even if that function's clock was ahead.
-            Ok(()) => run.cleared = Some(clock::now()).max(run.approved.map(|at| at + TimeDelta::milliseconds(1))),
+            Ok(()) => {
+                run.cleared = Some(clock::now());
+                run.steps[index].is_cleared = true;
+            }
             Err(refusal) => run.steps[index].fail(refusal, clock::now()),
         }
     }

@@ -96,7 +96,7 @@ impl Run {
             let Some((own, copies)) = branch.steps.split_last() else { continue };
             self.steps[branch.place_of(copies.len())] = own.clone();
             rechecks.extend(copies.iter().enumerate().map(|(index, copy)| (branch.place_of(index), copy)));
-            (self.cleared, self.approved) = (self.cleared.max(branch.cleared), self.approved.max(branch.approved));
+            self.cleared = self.cleared.max(branch.cleared);
             self.stored = self.stored.max(branch.stored);
             self.resampled |= branch.resampled;
             if self.outcome.is_none() && self.halted.is_none() {

@@ -63,7 +63,6 @@ impl Request<'_> {
             stored: None,
             counts_kept: None,
             cleared: None,
-            approved: None,
             resampled: false,
             halted: None,
             outcome: None,

@@ -114,9 +114,6 @@ pub struct Run {
     /// When it last found no opposite failover in its way.
     #[serde(default)]
     pub cleared: Option<Time>,
-    /// When its latest approval ended. The other Region may have failed over during that wait.
-    #[serde(default)]
-    pub approved: Option<Time>,
     /// It has asked the other Region whether a failover there is newer than the samples.
     #[serde(default)]
     pub resampled: bool,
@@ -166,11 +163,10 @@ impl Run {
         }
     }
 
-    /// A step that moves load is due, and the other Region has not been asked about an opposite failover since the
-    /// start or the latest approval.
+    /// A step that moves load is due, and the other Region has not been asked about an opposite failover for it.
     pub fn must_be_cleared(&self) -> bool {
-        let is_due = self.current().is_some_and(|step| step.work.moves_load() && step.began.is_none());
-        is_due && self.cleared <= self.approved && !self.input.force
+        let must_ask = |step: &RunStep| step.work.moves_load() && step.began.is_none() && !step.is_cleared;
+        self.current().is_some_and(must_ask) && !self.input.force
     }
 
     /// How to start `input` here, in the terms of whoever started this run. It follows the word "run".

@@ -9,7 +9,6 @@ const VERDICT_STANDS: Span = Span::minutes(1);
 impl Run {
     /// After the approval at `index`, which a person may have taken any time to give.
     pub fn recheck_after_approval(&mut self, index: usize) {
-        self.approved = self.steps[index].ended;
         let earlier = self.steps[..index].iter_mut().filter(|step| step.can_be_rechecked());
         earlier.for_each(|step| step.reopen("checked again after an approval"));
     }
@@ -29,6 +28,7 @@ impl Run {
                 any = true;
             }
         }
+        step.is_cleared &= !any;
         any
     }
 

@@ -142,6 +142,9 @@ pub struct RunStep {
     /// The earlier steps that have been checked again for this one.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub rechecked: BTreeSet<usize>,
+    /// The other Region has been asked about an opposite failover, just before this step.
+    #[serde(default)]
+    pub is_cleared: bool,
 }
 
 impl RunStep {
@@ -165,6 +168,7 @@ impl RunStep {
             timeline: Vec::new(),
             lags_ahead: Vec::new(),
             rechecked: BTreeSet::new(),
+            is_cleared: false,
         }
     }
 
