@@ -16,12 +16,12 @@ use crate::{
         prepare::Signs,
     },
     run::{ResourceStatus, Run, State},
+    switch,
     table::{AppliedPlan, Stored},
 };
 
 impl Observer<'_> {
     /// The journal entries that a run's release concerns, by key. Each gets its row, once the guard has passed.
-    /// `live` is asked only about the release of a preparation.
     pub async fn holds(
         &self,
         run: &mut Run,
@@ -39,6 +39,9 @@ impl Observer<'_> {
                 let here = lock.as_ref().and_then(Lock::last_failover);
                 journal::guard_release(run, &entries.iter().map(|entry| &entry.value).collect_vec(), here, there)?;
                 let holds = entries.iter().flat_map(|entry| &entry.value.holds).filter(|hold| hold.is_released_by(run));
+                if run.input.action == Action::Restore && holds.clone().any(|hold| hold.action.is_failover()) {
+                    self.refuse_where_live(run, &live).await?;
+                }
                 let prepared = holds.filter(|hold| hold.action == Action::Prepare).map(|hold| hold.at).min();
                 if let Some(prepared) = prepared.filter(|_| !run.input.force && !run.input.keep_counts) {
                     let plan = self.table.plan(plan).await?.plan;
@@ -63,6 +66,22 @@ impl Observer<'_> {
             self.report_unreadable(run, index, unreadable).await?;
         }
         Ok(entries.into_iter().map(|entry| (entry.key.clone(), entry)).collect())
+    }
+
+    /// A fail-back that skipped its moves has taken no load.
+    async fn refuse_where_live(&self, run: &Run, live: impl AsyncFn(&Plan) -> Live) -> Result<()> {
+        if run.input.force || run.input.keep_counts {
+            return Ok(());
+        }
+        let (plan, here) = (self.table.plan(&run.input.plan).await?.plan, &run.deployment.region);
+        if !switch::all_in(&plan, here).iter().any(|(_, switch)| switch.moves_load()) {
+            return Ok(());
+        }
+        let live = ask_twice(&plan, live).await;
+        match live.regions.contains(here) {
+            true => Err(journal::refusal(run, &format!("{here} is live ({})", live.evidence.join("; ")))),
+            false => Ok(()),
+        }
     }
 
     /// The names of the plan's trigger alarms that are in `ALARM`.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::floor::{Terms, Watch};
 use crate::{
-    error::{ErrorName, Result},
+    error::{Error, ErrorName, Result},
     fleet::{Bounds, Capacity, Write},
     ids::{Arn, Time, stamp},
     input::{Action, Input},
@@ -323,19 +323,26 @@ pub fn guard_release(
     if completed_there.is_some_and(|there| there > since) {
         return Ok(());
     }
+    let (here, since) = (&run.deployment.region, stamp(since));
+    Err(refusal(
+        run,
+        &format!("{here} took the load at {since}, and the other Region is not known to have taken it back since"),
+    ))
+}
+
+/// Says `why` a `restore` lowers no count, and what to do instead.
+pub fn refusal(run: &Run, why: &str) -> Error {
     let restore = Input { dry_run: run.input.dry_run, ..Input::new(&run.input.plan, Action::Restore) };
     let keeping = Input { keep_counts: true, ..restore.clone() };
     let command = |flag| {
         let dry = if restore.dry_run { " --dry-run" } else { "" };
         run.deployment.command(&format!("{} {flag}{dry}", restore.words()))
     };
-    Err(ErrorName::RestoreRefused.because(format!(
-        "{} took the load at {}, and the other Region is not known to have taken it back since. If the load is to stay \
-         here, run `{}` or start an execution with {keeping}: that releases the holds and lowers no count. Otherwise \
-         fail back first. Only if this capacity is surely idle, `{}` cuts it to its size from before",
-        run.deployment.region,
-        stamp(since),
+    ErrorName::RestoreRefused.because(format!(
+        "{why}. If the load is to stay here, run `{}` or start an execution with {keeping}: that releases the holds \
+         and lowers no count. Otherwise fail back first. Only if this capacity is surely idle, `{}` cuts it to its \
+         size from before",
         command("--keep-counts"),
         command("--force"),
-    )))
+    ))
 }
