@@ -254,7 +254,7 @@ impl fmt::Display for Ran {
 async fn play(seed: u64) -> Result<()> {
     let mut random = Rng::with_seed(seed);
     let (shop, moves) = (shop(), moves(&mut random));
-    let cut = (seed % 2 == 0).then(|| Duration::from_millis(random.u64(..2000)));
+    let cut = seed.is_multiple_of(2).then(|| Duration::from_millis(random.u64(..2000)));
     let rig = &Rig::start(shop.clone()).await?;
     let first = rig.simulator().snapshot();
     rig.apply(&admin_plan(&shop, &first)).await?;

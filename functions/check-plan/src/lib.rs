@@ -112,7 +112,7 @@ async fn check_file(aws: &Aws, plan: &Plan) -> Result<Report> {
     );
     let applied = applied?;
     let applied = applied.iter().map(|stored| &stored.value.plan).collect_vec();
-    Ok(Report::of(here, vec![Review::new(plan, &aws.deployment, &facts).of_a_file(&applied).all(&managed).await]))
+    Ok(Report::of(here, vec![Review::new(plan, &aws.deployment, &facts).of_a_file(&applied).all(managed).await]))
 }
 
 async fn check(aws: &Aws, only: Option<&str>, scheduled: bool) -> Result<Reply> {
@@ -145,7 +145,7 @@ async fn review(aws: &Aws, plans: &[&Plan]) -> Vec<Reviewed> {
     let alike = plans.iter().copied().grouped_by(|plan| &plan.accounts);
     let reviews = alike.values().map(async |plans| {
         let facts = Facts::read(aws, plans).await;
-        join_all(plans.iter().map(|plan| Review::new(plan, &aws.deployment, &facts).all(&managed))).await
+        join_all(plans.iter().map(|plan| Review::new(plan, &aws.deployment, &facts).all(managed))).await
     });
     join_all(reviews).await.into_iter().flatten().collect()
 }

@@ -142,7 +142,7 @@ record!(Shifted, "shift");
 record!(StoredZones, "zones");
 record!(StoredCluster, "cluster");
 record!(Run, "run", gzip: true, migrations: [run_to_2], expires: |it| Some(kept_until(&it.key)));
-record!(RunKey, "run-name", expires: |it| Some(kept_until(&it)));
+record!(RunKey, "run-name", expires: |it| Some(kept_until(it)));
 record!(Preview<Run>, "preview", gzip: true, migrations: [run_to_2], expires: |it| Some(kept_until(&it.0.key)));
 record!(Preview<RunKey>, "preview-name", expires: |it| Some(kept_until(&it.0)));
 record!(FinishedHook, "hook", expires: |it| Some(it.at + WEEK * 57));
