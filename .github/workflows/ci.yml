@@ -14,4 +14,8 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable && rustup default stable
+      # Without it, .ci/run would compile cargo-deny.
+      - uses: taiki-e/install-action@v2
+        with:
+          tool: cargo-deny@0.19.0
       - run: .ci/run
