@@ -12,6 +12,8 @@ mod expression;
 mod lambda;
 mod table;
 mod template;
+#[cfg(test)]
+mod tests;
 mod topic;
 
 use std::{
