@@ -7,22 +7,25 @@ mod permissions;
 mod staging;
 
 use std::{
+    collections::BTreeSet,
     fs,
     path::{Path, PathBuf},
     process::ExitCode,
-    sync::LazyLock,
+    sync::{LazyLock, Mutex},
     thread,
 };
 
 use anyhow::{Result, ensure};
+use itertools::Itertools;
 use libtest_mimic::{Arguments, Trial};
 use permissions::Audit;
-use switchyard_runner::{Audience, Platform, REHEARSALS, Rehearsal, Scenario};
+use serde_json::Value;
+use switchyard_runner::{Audience, Platform, REHEARSALS, Rehearsal, STACK, Scenario, World};
 
 const FOLDER: &str = "tests/scenarios";
 /// On ministack, scenarios mostly wait.
 const SCENARIOS_A_CORE: usize = 3;
-/// CI plays these on ministack too. Between them, they enter every state and invoke every function.
+/// CI plays these on ministack too. Between them, they enter every `Task` state and run every function: see `Reach`.
 const ON_BOTH: [&str; 15] = [
     "branches/a-run-with-a-failed-branch-ends-once-and-resumes",
     "check/a-sound-plan-passes",
@@ -42,6 +45,15 @@ const ON_BOTH: [&str; 15] = [
 ];
 
 static AUDIT: LazyLock<Audit> = LazyLock::new(|| Audit::new().expect("the policies can be read"));
+static REACH: LazyLock<Mutex<Reach>> = LazyLock::new(Mutex::default);
+
+/// What the scenarios of `ON_BOTH` have done so far.
+#[derive(Default)]
+struct Reach {
+    scenarios: usize,
+    states: BTreeSet<String>,
+    callers: BTreeSet<String>,
+}
 
 fn main() -> Result<ExitCode> {
     let mut arguments = Arguments::from_args();
@@ -62,10 +74,11 @@ fn main() -> Result<ExitCode> {
 
     let mut trials = Vec::new();
     for (name, scenario) in scenarios {
-        let twin = format!("ministack/{}{name}", if ON_BOTH.contains(&name.as_str()) { "ci/" } else { "" });
-        trials.push(playing(twin, staging::ministack(), scenario.clone()).with_ignored_flag(true));
+        let is_on_both = ON_BOTH.contains(&name.as_str());
+        let twin = format!("ministack/{}{name}", if is_on_both { "ci/" } else { "" });
+        trials.push(playing(twin, staging::ministack(), scenario.clone(), is_on_both).with_ignored_flag(true));
         let platform = if scenario.needs_python() { staging::ministack() } else { staging::IN_PROCESS };
-        trials.push(playing(name, platform, scenario));
+        trials.push(playing(name, platform, scenario, is_on_both));
     }
     for (name, check) in permissions::TRIALS {
         trials.push(trial(format!("permissions/{name}"), move || check(&Audit::new()?)));
@@ -75,12 +88,49 @@ fn main() -> Result<ExitCode> {
 
     // After the rest, and only if none was left out.
     let is_partial = played.num_filtered_out > 0 || arguments.ignored;
-    let last = trial("permissions/every-permission-is-used".into(), || AUDIT.all_is_used());
-    let audited = libtest_mimic::run(
-        &Arguments { filter: None, ignored: false, ..arguments },
-        vec![last.with_ignored_flag(is_partial)],
-    );
+    let reach = std::mem::take(&mut *REACH.lock().expect("no holder of this lock panics"));
+    let lacks_some_on_both = reach.scenarios < ON_BOTH.len();
+    let last = vec![
+        trial("permissions/every-permission-is-used".into(), || AUDIT.all_is_used()).with_ignored_flag(is_partial),
+        trial("those-on-both-reach-every-task-and-function".into(), move || reach.check_is_whole())
+            .with_ignored_flag(lacks_some_on_both),
+    ];
+    let audited = libtest_mimic::run(&Arguments { filter: None, ignored: false, ..arguments }, last);
     Ok(if played.has_failed() { played } else { audited }.exit_code())
+}
+
+impl Reach {
+    async fn add(world: &World) -> Result<()> {
+        let mut states = Vec::new();
+        for region in world.regions() {
+            states.extend(world.console(region).tasks_entered().await?);
+        }
+        let calls = world.simulator()?.calls();
+        let mut reach = REACH.lock().expect("no holder of this lock panics");
+        reach.scenarios += 1;
+        reach.states.extend(states);
+        reach.callers.extend(calls.into_iter().map(|call| call.caller));
+        Ok(())
+    }
+
+    /// A function has run if it has made a call.
+    fn check_is_whole(&self) -> Result<()> {
+        let definition: Value = serde_json::from_slice(&fs::read("statemachine/switchyard.asl.json")?)?;
+        let mut missed = Vec::new();
+        for (name, state) in definition["States"].as_object().into_iter().flatten() {
+            if state["Type"] == "Task" && !self.states.contains(name) {
+                missed.push(name.clone());
+            }
+        }
+        for folder in fs::read_dir("functions")? {
+            let function = format!("{STACK}-{}", folder?.file_name().display());
+            if !self.callers.contains(&function) {
+                missed.push(function);
+            }
+        }
+        ensure!(missed.is_empty(), "no scenario of ON_BOTH reaches {}", missed.iter().join(", "));
+        Ok(())
+    }
 }
 
 /// Most functions have `test = false`, which saves a slow link each. A unit test there would never run.
@@ -118,10 +168,13 @@ fn trial(name: String, test: impl FnOnce() -> Result<()> + Send + 'static) -> Tr
     Trial::test(name, || test().map_err(|error| format!("{error:#}").into()))
 }
 
-fn playing(name: String, platform: Platform, scenario: Scenario) -> Trial {
+fn playing(name: String, platform: Platform, scenario: Scenario, is_on_both: bool) -> Trial {
     let play = async move |platform: &Platform| {
         let mut rehearsal = Rehearsal::start(platform, &scenario, Audience::Absent).await?;
         let played = rehearsal.play_through().await;
+        if is_on_both {
+            Reach::add(rehearsal.world()).await?;
+        }
         played.and(AUDIT.review(rehearsal.world()).await)
     };
     trial(name, move || platform.run(staging::seed(), async || play(&platform).await))
