@@ -72,6 +72,7 @@ impl Dispatcher {
 
     pub fn change(&mut self, change: Change) -> Result<()> {
         let world = &mut self.world;
+        world.is_settled = false;
         match change {
             Change::Update { region, name, set } => world.update(&region, &name, &set)?,
             Change::Recreate { region, name, set } => world.recreate(&region, &name, &set)?,
@@ -231,6 +232,9 @@ impl Dispatcher {
         if call.fault == Some(Effect::Stale) {
             let previous = key.and_then(|key| self.replies.get(key)).cloned();
             return previous.map_or_else(|| self.world.before_last_write(|world| (operation.run)(world, &request)), Ok);
+        }
+        if call.write {
+            self.world.is_settled = false;
         }
         let reply = (operation.run)(&mut self.world, &request)?;
         if let Some(key) = key {

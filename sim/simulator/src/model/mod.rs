@@ -80,6 +80,8 @@ pub struct World {
     pub page_size: Option<usize>,
     /// What the latest `write` did, until the call log takes it.
     pub written: Option<CapacityChange>,
+    /// No write or change has come since the last `advance`. Whatever makes one must clear this.
+    pub is_settled: bool,
     zone_order: BTreeMap<String, Vec<Zone>>,
     /// By scope and code.
     quotas: BTreeMap<(Scope, String), QuotaSpec>,
@@ -105,7 +107,10 @@ impl World {
     /// Plays out everything that is due by `until`, each thing at its own instant.
     pub fn advance(&mut self, until: Time) {
         // A write or a change since the last call takes effect at its own time.
-        self.step_databases_and_traffic();
+        if !self.is_settled {
+            self.step_databases_and_traffic();
+            self.is_settled = true;
+        }
         while let Some(next) = self.next_event().filter(|next| *next <= until) {
             self.now = next.max(self.now);
             self.expire_shifts();
