@@ -80,14 +80,23 @@ impl Fleet<'_> {
         join_all(by_place.values().map(&read)).await
     }
 
-    /// Read afresh, for a resource that has a minimum and a maximum.
+    /// Read afresh before each write of them, for a resource that has a minimum and a maximum. That write pulls a
+    /// service's count under its maximum, so this fails if the count is above it.
     pub(crate) async fn suspensions(&self, arn: &Arn) -> Result<Suspensions> {
         if arn.kind() == Kind::Group {
             let group = self.resources(std::slice::from_ref(arn), false).await[arn].clone()?;
             return Ok(Suspensions { schedule: group.setup.schedule_suspended, ..Suspensions::default() });
         }
+        let desired = self.before_write(arn, Write::Desired(0)).await?.desired;
         let target = self.clients(arn).await?.scalable_targets(&[arn]).await?.remove(0);
-        target.map(|target| target.suspensions).ok_or_else(|| Error::transient("it has no scalable target"))
+        let target = target.ok_or_else(|| Error::transient("it has no scalable target"))?;
+        let max = target.bounds.max;
+        if desired > max {
+            let cause =
+                format!("a change to its scheduled scaling would lower its count of {desired} to its maximum of {max}");
+            return Err(Error::transient(cause));
+        }
+        Ok(target.suspensions)
     }
 
     /// `read` gives the suspensions as `gate` last saw them.
