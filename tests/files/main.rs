@@ -197,7 +197,7 @@ fn apply_accepts_a_plan_under_the_value_that_validate_prints() {
 async fn the_shipped_schema_is_current_and_accepts_the_examples() {
     golden("../../plan.schema.json", &switchyard(&["schema"], "").succeeded().out);
 
-    // The local stack's Python comes with a validator.
+    // Ministack's Python comes with a validator.
     let python = switchyard_ministack::python().await.unwrap();
     let script = "import json, sys, jsonschema
 validator = jsonschema.Draft7Validator(json.load(open('plan.schema.json')))

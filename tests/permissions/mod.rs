@@ -1,4 +1,4 @@
-//! Compares the scenarios' calls with the policies in `infra/`, both ways. The local stack checks no permissions, so
+//! Compares the scenarios' calls with the policies in `infra/`, both ways. Neither engine checks permissions, so
 //! this is the only guard against a template that works here and is denied on AWS.
 
 mod iam;
