@@ -8,6 +8,7 @@ import application
 import bounds
 import cost
 import footprint
+import install
 import interfaces
 import reaction
 import scale
@@ -22,6 +23,7 @@ ALONE: list[Measure] = [
     bounds.twelve_hours,
     footprint.sizes,
     footprint.cold_start,
+    install.installed,
     reaction.alarm,
     reaction.shifting,
     reaction.commands,

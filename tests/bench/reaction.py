@@ -2,7 +2,6 @@
 
 import json
 import random
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ from itertools import pairwise
 from statistics import mean, median
 
 import baseline
-from world import ACCOUNT, COMMAND, WEST, Figure, Json, World, pair, plan, sandbox, seconds
+from world import ACCOUNT, COMMAND, WEST, Figure, Json, World, pair, plan, sandbox, seconds, timed
 
 TRIALS = 15
 TARGET = 6
@@ -137,18 +136,9 @@ def following() -> Iterator[Figure]:
     )
 
 
-def timed(*words: str) -> float:
-    started = time.perf_counter()
-    subprocess.run([COMMAND, *words], capture_output=True, check=True)
-    return time.perf_counter() - started
-
-
 def commands() -> Iterator[Figure]:
     with tempfile.NamedTemporaryFile("w") as file:
         json.dump(plan("shop", (f"web-{number}" for number in range(1000))), file, indent=2)
         file.flush()
-        took = median(timed("validate", file.name) for _ in range(9))
+        took = median(timed(COMMAND, "validate", file.name) for _ in range(9))
     yield Figure("`validate`, 1,000 resources", f"{took * 1000:.0f} ms", "< 100 ms", took < 0.1)
-
-    took = timed("rehearse")
-    yield Figure("The built-in rehearsal", f"{took:.0f} s", "< 30 s", took < 30)

@@ -40,6 +40,12 @@ def seconds(stamp: str) -> float:
     return datetime.fromisoformat(stamp).timestamp()
 
 
+def timed(*words: str) -> float:
+    started = time.perf_counter()
+    subprocess.run(words, capture_output=True, check=True)
+    return time.perf_counter() - started
+
+
 def arn(region: str, name: str) -> str:
     return f"arn:aws:ecs:{region}:{ACCOUNT}:service/shop/{name}"
 
