@@ -129,13 +129,14 @@ fn upsets(call: &Call, earlier: &[Call]) -> Vec<Upset> {
     if call.write {
         upsets.extend([Upset::LoseReply, Upset::Late]);
         upsets.extend(call.changes_the_fleet().then_some(Upset::VeryLate));
-    } else if call.params["ConsistentRead"] != true {
+    } else {
         // The simulator can look back by itself, but of the engine's answers it can only repeat one.
         let is_modelled = actions().any(|it| it == call.action);
         let is_the_same = |it: &Call| {
             it.caller == call.caller && it.region == call.region && it.action == call.action && it.params == call.params
         };
-        upsets.extend((is_modelled || earlier.iter().any(is_the_same)).then_some(Upset::Stale));
+        let has_older_answer = is_modelled || earlier.iter().any(is_the_same);
+        upsets.extend((call.may_be_stale() && has_older_answer).then_some(Upset::Stale));
         upsets.extend(is_modelled.then_some(Upset::Empty));
     }
     // Every handler begins by loading the run.

@@ -46,6 +46,17 @@ impl Call {
         self.write && !own.iter().any(|prefix| self.action.starts_with(prefix))
     }
 
+    /// Whether it is a read that AWS does not promise to answer with the latest write.
+    pub fn may_be_stale(&self) -> bool {
+        let is_consistent = |read: &Value| read["ConsistentRead"] == true;
+        let batch = self.params["RequestItems"].as_object();
+        let consistent = self.action == "dynamodb:TransactGetItems"
+            || self.action.starts_with("s3:")
+            || is_consistent(&self.params)
+            || batch.is_some_and(|tables| tables.values().any(is_consistent));
+        !self.write && !consistent
+    }
+
     pub fn mentions(&self, pattern: &str) -> bool {
         mentions(&self.params, &WildMatch::new(pattern))
     }

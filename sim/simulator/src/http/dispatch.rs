@@ -209,7 +209,7 @@ impl Dispatcher {
             }
             rule.matched += 1;
             if rule.fault.effect == Effect::Stale {
-                if !may_be_stale(call) {
+                if !call.may_be_stale() {
                     continue;
                 }
                 key = Some(format!("{} {} {} {}", call.account, call.region, call.action, call.params));
@@ -242,16 +242,6 @@ impl Dispatcher {
         }
         Ok(reply)
     }
-}
-
-fn may_be_stale(call: &Call) -> bool {
-    let is_consistent = |read: &Value| read["ConsistentRead"] == true;
-    let batch = call.params["RequestItems"].as_object();
-    let consistent = call.action == "dynamodb:TransactGetItems"
-        || call.action.starts_with("s3:")
-        || is_consistent(&call.params)
-        || batch.is_some_and(|tables| tables.values().any(is_consistent));
-    !call.write && !consistent
 }
 
 fn set_outcome(call: &mut Call, error: Option<String>) {
