@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde_json::json;
-use store_plan::{Reply, Request};
+use store_plan::{Request, StoreReply};
 use switchyard_shared::{aws::Aws, error::ErrorName, ids::Region, runtime::UNKNOWN_EVENT};
 
 use crate::aws::session::Options;
@@ -23,7 +23,7 @@ pub async fn paired(options: &Options, plan: &str, region: &Region, partners: &[
 }
 
 /// A stack that is too old refuses everything, with `InvalidInput`.
-pub async fn ask(aws: &Aws, request: &Request, dry_run: bool) -> Result<Reply> {
+pub async fn ask(aws: &Aws, request: &Request, dry_run: bool) -> Result<StoreReply> {
     let (region, function) = (&aws.deployment.region, if dry_run { "check-plan" } else { "store-plan" });
     match aws.here().invoke(&aws.deployment.function(function), &json!(request), STORING).await {
         Err(error) if error.has_code("ResourceNotFoundException") || error.cause.contains(UNKNOWN_EVENT) => {

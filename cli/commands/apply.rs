@@ -9,7 +9,7 @@ use itertools::Itertools;
 use sample_capacity::Sampled;
 use serde::Serialize;
 use serde_json::json;
-use store_plan::{Reply, Request};
+use store_plan::{Request, StoreReply};
 use switchyard_shared::{
     aws::Aws,
     error::{Error, ErrorName, first},
@@ -73,7 +73,7 @@ pub async fn run(Args { file, dry_run }: Args, options: &Options) -> Result<Exit
 
     let results = join_all(asked.into_iter().map(async |asked| {
         let (aws, preview) = asked?;
-        let Reply { changes, sampled, .. } = if dry_run { preview } else { send(&aws, &plan, false).await? };
+        let StoreReply { changes, sampled, .. } = if dry_run { preview } else { send(&aws, &plan, false).await? };
         let (console, inputs) = (console(&aws.deployment), inputs(&plan, &aws.deployment.region));
         anyhow::Ok(Stored { changes, console, inputs, sampled: (!dry_run).then_some(sampled) })
     }))
@@ -113,7 +113,7 @@ pub async fn run(Args { file, dry_run }: Args, options: &Options) -> Result<Exit
     Ok(output::exit(cause.is_none()))
 }
 
-async fn send(aws: &Aws, plan: &Plan, dry_run: bool) -> Result<Reply> {
+async fn send(aws: &Aws, plan: &Plan, dry_run: bool) -> Result<StoreReply> {
     ask(aws, &Request { name: plan.name.clone(), plan: json!(plan), ..Request::default() }, dry_run).await
 }
 

@@ -10,7 +10,7 @@ use crate::{
     fleet::{Capacity, Shift, Suspensions, Write},
     ids::{Arn, Kind, Span, ZoneId, fingerprint},
     observer::Observer,
-    rules::unanswered::{Seen, Sent, Unanswered},
+    rules::unanswered::{ReadBack, Sent, Unanswered},
     run::{Change, ResourceStatus},
 };
 
@@ -71,7 +71,7 @@ impl<'a, F: AsyncFn() -> Result<()>> Writer<'a, F> {
             read.set(fleet.suspensions(self.arn).await?);
             let now = read.get().schedule;
             let wanted = now != suspended;
-            self.settle(wanted.then_some(&sent), Seen::ScheduleSuspended(now)).await.map(|()| wanted)
+            self.settle(wanted.then_some(&sent), ReadBack::ScheduleSuspended(now)).await.map(|()| wanted)
         };
         let attempts = self.attempts(Some((&sent, false)), is_wanted);
         let result = fleet.suspend_schedule(self.arn, suspended, || read.get(), &attempts).await;
@@ -91,7 +91,7 @@ impl<'a, F: AsyncFn() -> Result<()>> Writer<'a, F> {
         let is_wanted = async || {
             let now = fleet.before_write(self.arn, write).await?;
             let wanted = is_still_wanted(write, before, now)?;
-            self.settle(wanted.then_some(&sent), Seen::Capacity(now)).await.map(|()| wanted)
+            self.settle(wanted.then_some(&sent), ReadBack::Capacity(now)).await.map(|()| wanted)
         };
         let attempts = self.attempts(Some((&sent, is_lifted)), is_wanted);
         let result = fleet.send(self.arn, write, &attempts).await;
@@ -129,7 +129,7 @@ impl<'a, F: AsyncFn() -> Result<()>> Writer<'a, F> {
         }
         // A write that has just landed also makes the caller's read stale, so the caller must read again.
         let managed = self.observer.fleet.clients(self.arn).await?.managed(self.arn).await?.unwrap_or_default();
-        self.settle(None, Seen::Shifts(&managed)).await?;
+        self.settle(None, ReadBack::Shifts(&managed)).await?;
         Ok(Some(unanswered[0].value.reason(now)))
     }
 
@@ -139,12 +139,12 @@ impl<'a, F: AsyncFn() -> Result<()>> Writer<'a, F> {
             return Ok(true);
         }
         let managed = self.observer.fleet.clients(self.arn).await?.managed(self.arn).await?.unwrap_or_default();
-        let wanted = !sent.shows_in(Seen::Shifts(&managed));
-        self.settle(wanted.then_some(sent), Seen::Shifts(&managed)).await.map(|()| wanted)
+        let wanted = !sent.shows_in(ReadBack::Shifts(&managed));
+        self.settle(wanted.then_some(sent), ReadBack::Shifts(&managed)).await.map(|()| wanted)
     }
 
     /// Deletes earlier writes that have landed, and marks those that no read can confirm once `next` is sent.
-    async fn settle(&self, next: Option<&Sent>, seen: Seen<'_>) -> Result<()> {
+    async fn settle(&self, next: Option<&Sent>, seen: ReadBack<'_>) -> Result<()> {
         let table = &self.observer.table;
         for stored in table.unanswered(Some(self.arn)).await? {
             let earlier = &stored.value;

@@ -8,7 +8,7 @@ use switchyard_shared::{
     clock,
     error::{Error, ErrorName, Result, one_line},
     ids::Span,
-    rules::hook::{Verdict, verdict},
+    rules::hook::{HookStatus, hook_status},
     run::{Envelope, HookCall, Next, Run, Work},
     runtime::{Invocation, StepContext},
     table::FinishedHook,
@@ -39,13 +39,14 @@ pub async fn handle(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
 
             let (step, now) = (&mut run.steps[index], clock::now());
             step.polls += 1;
-            step.calls += u32::from(matches!(reply, Some(Reply::Returned(_) | Reply::Raised(_) | Reply::Lost(_))));
+            step.calls +=
+                u32::from(matches!(reply, Some(CallResult::Returned(_) | CallResult::Raised(_) | CallResult::Lost(_))));
             let (name, attempt, over) = (hook.function.name(), step.calls, step.time_left(now) == Span(0));
             match reply {
-                Some(Reply::Returned(reply)) => {
+                Some(CallResult::Returned(reply)) => {
                     let text = one_line(&reply.to_string(), 400);
-                    match verdict(&reply) {
-                        Verdict::Done => {
+                    match hook_status(&reply) {
+                        HookStatus::Done => {
                             step.finish(format!("{name} returned {text}"), now);
                             if let Err(error) =
                                 table.set(&key, &FinishedHook { note: step.note.clone(), at: now }).await
@@ -54,19 +55,19 @@ pub async fn handle(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
                             }
                             return Ok(());
                         }
-                        Verdict::Failed => return Err(ErrorName::HookFailed.because(format!("{name} said {text}"))),
-                        Verdict::Pending => step.note = format!("{name} said {text} (call {attempt})"),
-                        Verdict::Error => step.note = format!("{name} failed with {text} (call {attempt})"),
+                        HookStatus::Failed => return Err(ErrorName::HookFailed.because(format!("{name} said {text}"))),
+                        HookStatus::Pending => step.note = format!("{name} said {text} (call {attempt})"),
+                        HookStatus::Error => step.note = format!("{name} failed with {text} (call {attempt})"),
                     }
                 }
-                Some(Reply::Raised(error)) => step.note = format!("{name} failed with {error} (call {attempt})"),
-                Some(Reply::NotCalled(error)) if error.name == ErrorName::Superseded => return Err(error),
+                Some(CallResult::Raised(error)) => step.note = format!("{name} failed with {error} (call {attempt})"),
+                Some(CallResult::NotCalled(error)) if error.name == ErrorName::Superseded => return Err(error),
                 // Keep the hook's last reply if our deadline ended this call.
-                Some(Reply::Lost(_) | Reply::NotCalled(_)) if over && !step.note.is_empty() => {}
-                Some(Reply::Lost(error)) => {
+                Some(CallResult::Lost(_) | CallResult::NotCalled(_)) if over && !step.note.is_empty() => {}
+                Some(CallResult::Lost(error)) => {
                     step.note = format!("{name} did not answer call {attempt}, which may still be running: {error}")
                 }
-                Some(Reply::NotCalled(error)) => step.note = format!("the call to {name} failed with {error}"),
+                Some(CallResult::NotCalled(error)) => step.note = format!("the call to {name} failed with {error}"),
                 None if step.note.is_empty() => step.note = format!("{name} was not called"),
                 None => {}
             }
@@ -78,7 +79,7 @@ pub async fn handle(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
         .await
 }
 
-enum Reply {
+enum CallResult {
     Returned(Value),
     Raised(Error),
     /// The call was sent, and may have run.
@@ -87,7 +88,7 @@ enum Reply {
     NotCalled(Error),
 }
 
-async fn call(context: &StepContext<'_>, run: &Run, index: usize, hook: &HookCall, patience: Span) -> Reply {
+async fn call(context: &StepContext<'_>, run: &Run, index: usize, hook: &HookCall, time_limit: Span) -> CallResult {
     let step = &run.steps[index];
     let mut request = Value::Object(hook.payload.clone());
     request["StepName"] = json!(step.name);
@@ -102,7 +103,7 @@ async fn call(context: &StepContext<'_>, run: &Run, index: usize, hook: &HookCal
     });
     let clients = match context.observer.fleet.clients(&hook.function).await {
         Ok(clients) => clients,
-        Err(error) => return Reply::NotCalled(error),
+        Err(error) => return CallResult::NotCalled(error),
     };
     let (function, sent) = (hook.function.as_str(), Cell::new(false));
     let check_lock = async || {
@@ -111,14 +112,14 @@ async fn call(context: &StepContext<'_>, run: &Run, index: usize, hook: &HookCal
     };
     let reply = tokio::select! {
         biased;
-        reply = clients.invoke_checked(function, &request, Duration::from_secs(patience.0.into()), &check_lock) => reply,
+        reply = clients.invoke_checked(function, &request, Duration::from_secs(time_limit.0.into()), &check_lock) => reply,
         lost = outlive(&clients, function) => Err(lost),
     };
     match reply {
-        Ok(value) => Reply::Returned(value),
-        Err(error) if error.name == ErrorName::HookFailed => Reply::Raised(error),
-        Err(error) if sent.get() && error.code.is_none() => Reply::Lost(error),
-        Err(error) => Reply::NotCalled(error),
+        Ok(value) => CallResult::Returned(value),
+        Err(error) if error.name == ErrorName::HookFailed => CallResult::Raised(error),
+        Err(error) if sent.get() && error.code.is_none() => CallResult::Lost(error),
+        Err(error) => CallResult::NotCalled(error),
     }
 }
 

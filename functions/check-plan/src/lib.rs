@@ -60,12 +60,12 @@ pub enum Ask {
 
 #[derive(Serialize)]
 #[serde(untagged)]
-pub enum Reply {
+pub enum CheckReply {
     DryRun(Box<Envelope>),
     Checked(Report),
     Live(Live),
     Snapshot(snapshot::Snapshot),
-    Store(store_plan::Reply),
+    Store(store_plan::StoreReply),
     /// Why this version cannot read the plan of a `File` request.
     Unreadable {
         unreadable: String,
@@ -74,18 +74,18 @@ pub enum Reply {
     Yielded,
 }
 
-pub async fn handle(aws: &Aws, request: Request) -> Result<Reply> {
+pub async fn handle(aws: &Aws, request: Request) -> Result<CheckReply> {
     match request {
         Request::DryRun(invocation) => {
-            preview::dry_run(aws, invocation).await.map(|envelope| Reply::DryRun(envelope.into()))
+            preview::dry_run(aws, invocation).await.map(|envelope| CheckReply::DryRun(envelope.into()))
         }
-        Request::Store(request) => Box::pin(store_plan::preview(aws, &request)).await.map(Reply::Store),
+        Request::Store(request) => Box::pin(store_plan::preview(aws, &request)).await.map(CheckReply::Store),
         Request::Check { plan, source } => check(aws, plan.as_deref(), source.is_some()).await,
-        Request::Live { live } => Observer::live(aws, &aws.table().plan(&live).await?.plan).await.map(Reply::Live),
+        Request::Live { live } => Observer::live(aws, &aws.table().plan(&live).await?.plan).await.map(CheckReply::Live),
         Request::File { plan, ask } => match (parse(plan), ask) {
-            (Err(unreadable), _) => Ok(Reply::Unreadable { unreadable }),
-            (Ok(plan), Ask::Check) => Box::pin(check_file(aws, &plan)).await.map(Reply::Checked),
-            (Ok(plan), Ask::Snapshot) => Box::pin(snapshot::read(aws, &plan)).await.map(Reply::Snapshot),
+            (Err(unreadable), _) => Ok(CheckReply::Unreadable { unreadable }),
+            (Ok(plan), Ask::Check) => Box::pin(check_file(aws, &plan)).await.map(CheckReply::Checked),
+            (Ok(plan), Ask::Snapshot) => Box::pin(snapshot::read(aws, &plan)).await.map(CheckReply::Snapshot),
         },
     }
 }
@@ -115,7 +115,7 @@ async fn check_file(aws: &Aws, plan: &Plan) -> Result<Report> {
     Ok(Report::of(here, vec![Review::new(plan, &aws.deployment, &facts).of_a_file(&applied).all(managed).await]))
 }
 
-async fn check(aws: &Aws, only: Option<&str>, scheduled: bool) -> Result<Reply> {
+async fn check(aws: &Aws, only: Option<&str>, scheduled: bool) -> Result<CheckReply> {
     let stored = match only {
         Some(name) => vec![(name.into(), aws.table().any_plan(name).await?.applied)],
         None => aws.table().list_each::<AppliedPlan>().await?,
@@ -129,14 +129,14 @@ async fn check(aws: &Aws, only: Option<&str>, scheduled: bool) -> Result<Reply> 
     let reviews = if scheduled { schedule::between_runs(aws, reviews).await } else { Some(reviews.await) };
     let Some(mut reviews) = reviews else {
         schedule::warn_of_expiry(aws, &plans).await;
-        return Ok(Reply::Yielded);
+        return Ok(CheckReply::Yielded);
     };
     reviews.extend(stored.iter().filter_map(|(name, plan)| Some(judge::unreadable(name, plan.as_ref().err()?))));
 
     join_all(reviews.iter().map(|review| notify::follow_up(aws, review, scheduled))).await;
     let report = Report::of(&aws.deployment.region, reviews);
     tracing::info!(plans = ?report.plans, counts = ?report.counts, scheduled, "checked");
-    Ok(Reply::Checked(report))
+    Ok(CheckReply::Checked(report))
 }
 
 async fn review(aws: &Aws, plans: &[&Plan]) -> Vec<Reviewed> {

@@ -13,7 +13,7 @@ use switchyard_shared::{
 use tokio::time::timeout;
 
 /// The other Region may be down. The sampler's last copy of its lock then stands.
-const PATIENCE: Duration = Duration::from_secs(2);
+const OTHER_LOCK_TIME_LIMIT: Duration = Duration::from_secs(2);
 
 /// None for a plan that is no longer applied.
 pub async fn read(aws: &Aws, name: &str) -> Result<Option<(Plan, Holder)>> {
@@ -21,7 +21,9 @@ pub async fn read(aws: &Aws, name: &str) -> Result<Option<(Plan, Holder)>> {
     let (applied, copied) = futures::try_join!(table.get::<AppliedPlan>(name), table.failover_there(name))?;
     let Some(AppliedPlan { plan, .. }) = applied else { return Ok(None) };
     let there = match plan.other_region(here) {
-        Some(other) => timeout(PATIENCE, fail_back(&aws.table_in(other), name)).await.ok().and_then(Result::ok),
+        Some(other) => {
+            timeout(OTHER_LOCK_TIME_LIMIT, fail_back(&aws.table_in(other), name)).await.ok().and_then(Result::ok)
+        }
         None => None,
     };
     let (completed, moving) = there.unwrap_or_default();

@@ -38,7 +38,7 @@ pub struct Keeper<'a> {
     pub holders: &'a BTreeMap<String, Holder>,
 }
 
-enum Verdict {
+enum CapacityCheck {
     Trouble(Trouble, String),
     /// Its health is yet to be read.
     HasCapacity(Box<Resource>),
@@ -62,8 +62,8 @@ impl Keeper<'_> {
         let (mut findings, mut with_capacity, mut result) = (Vec::new(), Vec::new(), Ok(()));
         for (held, verdict) in verdicts.into_inner() {
             match verdict {
-                Ok(Verdict::Trouble(trouble, details)) => findings.push((held, Some((trouble, details)))),
-                Ok(Verdict::HasCapacity(resource)) => with_capacity.push((held, resource)),
+                Ok(CapacityCheck::Trouble(trouble, details)) => findings.push((held, Some((trouble, details)))),
+                Ok(CapacityCheck::HasCapacity(resource)) => with_capacity.push((held, resource)),
                 Err(error) if error.name == ErrorName::Superseded || error.is_conflict() => {}
                 Err(error) => result = result.and(Err(error.during(&held.floor.watched.name))),
             }
@@ -77,8 +77,8 @@ impl Keeper<'_> {
         held: &Held<'_>,
         row: &mut ResourceStatus,
         seen: Result<(Resource, Capacity)>,
-    ) -> Result<Verdict> {
-        let (Held { stored, floor }, cut) = (held, |details| Ok(Verdict::Trouble(Trouble::Cut, details)));
+    ) -> Result<CapacityCheck> {
+        let (Held { stored, floor }, cut) = (held, |details| Ok(CapacityCheck::Trouble(Trouble::Cut, details)));
         let (resource, before) = match seen {
             Err(gone) if gone.name == ErrorName::ResourceUnusable => return cut("it no longer exists".into()),
             seen => seen?,
@@ -97,9 +97,9 @@ impl Keeper<'_> {
         }
         if !row.changes.is_empty() {
             let changes = row.changes.iter().map(|change| format!("{} to {}", change.before, change.after)).join("; ");
-            return Ok(Verdict::Trouble(Trouble::RaisedAgain, format!("it was at {before}. Changed {changes}")));
+            return Ok(CapacityCheck::Trouble(Trouble::RaisedAgain, format!("it was at {before}. Changed {changes}")));
         }
-        resource.unread_bounds.clone().map_or(Ok(Verdict::HasCapacity(resource.into())), Err)
+        resource.unread_bounds.clone().map_or(Ok(CapacityCheck::HasCapacity(resource.into())), Err)
     }
 
     /// Returns why a write failed.

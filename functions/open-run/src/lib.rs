@@ -22,7 +22,7 @@ use switchyard_shared::{
 use tracing::Instrument;
 
 /// A recovery waits no longer than this for a call that it can do without.
-const PATIENCE: Duration = Duration::from_secs(2);
+const OPTIONAL_CALL_TIME_LIMIT: Duration = Duration::from_secs(2);
 
 #[derive(Deserialize)]
 pub struct Execution {
@@ -123,7 +123,7 @@ async fn typed_input(aws: &Aws, name: &str) -> Option<String> {
             }
         }
     };
-    let text = tokio::time::timeout(PATIENCE, ask).await.ok().flatten();
+    let text = tokio::time::timeout(OPTIONAL_CALL_TIME_LIMIT, ask).await.ok().flatten();
     if text.is_none() {
         tracing::warn!("the input's text was not read, so a key given twice would go unseen");
     }
@@ -131,7 +131,7 @@ async fn typed_input(aws: &Aws, name: &str) -> Option<String> {
 }
 
 async fn announce(aws: &Aws, run: &Run) {
-    if tokio::time::timeout(PATIENCE, Notice::started(run).send(aws)).await.is_err() {
+    if tokio::time::timeout(OPTIONAL_CALL_TIME_LIMIT, Notice::started(run).send(aws)).await.is_err() {
         tracing::error!("notice not sent: SNS did not answer");
     }
 }

@@ -34,7 +34,7 @@ pub enum Request {
 
 #[derive(Serialize)]
 #[serde(untagged)]
-pub enum Reply {
+pub enum SamplerReply {
     Invocation(Box<Envelope>),
     Sampled(Sampled),
 }
@@ -47,12 +47,12 @@ pub struct Sampled {
     pub missed: Vec<String>,
 }
 
-pub async fn handle(aws: &Aws, request: Request) -> Result<Reply> {
+pub async fn handle(aws: &Aws, request: Request) -> Result<SamplerReply> {
     match request {
         Request::Invocation(invocation) => {
-            refresh(aws, invocation).await.map(|envelope| Reply::Invocation(envelope.into()))
+            refresh(aws, invocation).await.map(|envelope| SamplerReply::Invocation(envelope.into()))
         }
-        Request::Sample { plan } => sample(aws, plan.as_deref()).await.map(Reply::Sampled),
+        Request::Sample { plan } => sample(aws, plan.as_deref()).await.map(SamplerReply::Sampled),
     }
 }
 

@@ -43,7 +43,7 @@ pub struct Lifecycle {
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Reply {
+pub struct StoreReply {
     /// How the plan differs from the one that was stored before.
     pub changes: Vec<String>,
     /// The Regions that the earlier plan named and this one does not. Their copies are for the caller to remove.
@@ -51,7 +51,7 @@ pub struct Reply {
     pub sampled: Sampled,
 }
 
-pub async fn handle(aws: &Aws, mut request: Request) -> Result<Reply> {
+pub async fn handle(aws: &Aws, mut request: Request) -> Result<StoreReply> {
     if request.tf.as_ref().is_some_and(|tf| tf.action == "delete") {
         // Terraform destroys the Regions side by side, and a fail-back needs the plan in both.
         idle::in_other_regions(aws, &request.name).await?;
@@ -65,19 +65,19 @@ pub async fn handle(aws: &Aws, mut request: Request) -> Result<Reply> {
     };
     aws.table().apply(&plan).await?;
     tracing::info!(plan = plan.name, hash = plan.hash(), changes = ?reply.changes, "stored");
-    Ok(Reply { sampled: first_sample(aws, &plan).await, ..reply })
+    Ok(StoreReply { sampled: first_sample(aws, &plan).await, ..reply })
 }
 
 /// Refuses or answers as `handle` would, and writes nothing.
-pub async fn preview(aws: &Aws, request: &Request) -> Result<Reply> {
+pub async fn preview(aws: &Aws, request: &Request) -> Result<StoreReply> {
     Ok(review(aws, request).await?.1)
 }
 
 /// Also returns the plan to store, unless the request is to remove it.
-async fn review(aws: &Aws, request: &Request) -> Result<(Option<Plan>, Reply)> {
+async fn review(aws: &Aws, request: &Request) -> Result<(Option<Plan>, StoreReply)> {
     if request.remove {
         idle::must_be_idle(aws, &aws.deployment.region, &request.name).await?;
-        return Ok((None, Reply::default()));
+        return Ok((None, StoreReply::default()));
     }
     let plan = read(aws, &request.plan)?;
     must_suit(aws, &request.name, &plan)?;
@@ -89,7 +89,7 @@ async fn review(aws: &Aws, request: &Request) -> Result<(Option<Plan>, Reply)> {
     };
     let named = earlier.and_then(|earlier| earlier.regions).unwrap_or_default();
     let dropped = named.into_iter().filter(|region| !plan.regions.contains(region)).collect();
-    Ok((Some(plan), Reply { changes, dropped, ..Reply::default() }))
+    Ok((Some(plan), StoreReply { changes, dropped, ..StoreReply::default() }))
 }
 
 fn read(aws: &Aws, source: &Value) -> Result<Plan> {

@@ -20,15 +20,15 @@ pub enum Request {
 
 #[derive(Serialize)]
 #[serde(untagged)]
-pub enum Reply {
+pub enum TrafficReply {
     Invocation(Box<Envelope>),
     Schedule(Vec<String>),
 }
 
-pub async fn handle(aws: &Aws, request: Request) -> Result<Reply> {
+pub async fn handle(aws: &Aws, request: Request) -> Result<TrafficReply> {
     match request {
-        Request::Invocation(invocation) => Ok(Reply::Invocation(poll_step(aws, invocation).await?.into())),
-        Request::Schedule { .. } => flags::put_right(aws).await.map(Reply::Schedule),
+        Request::Invocation(invocation) => Ok(TrafficReply::Invocation(poll_step(aws, invocation).await?.into())),
+        Request::Schedule { .. } => flags::put_right(aws).await.map(TrafficReply::Schedule),
     }
 }
 

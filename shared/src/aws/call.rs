@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// No attempt starts later than this after the first; a later poll tries again.
-const PATIENCE: Duration = Duration::from_secs(9);
+const RETRY_WINDOW: Duration = Duration::from_secs(9);
 
 /// AWS's reads are eventually consistent, so "not found" is believed only if a read this much later says so too.
 pub(crate) const SECOND_READ: Duration = Duration::from_secs(1);
@@ -54,7 +54,9 @@ impl Clients {
         let retried = || {
             paced
                 .retry(backoff)
-                .when(|error: &Error| error.transient && first.get().is_some_and(|first| first.elapsed() < PATIENCE))
+                .when(|error: &Error| {
+                    error.transient && first.get().is_some_and(|first| first.elapsed() < RETRY_WINDOW)
+                })
                 .notify(|error, _| tracing::warn!(action, %error, "retrying"))
         };
         let once_more = ConstantBuilder::new().with_delay(SECOND_READ).with_max_times(1);

@@ -50,8 +50,8 @@ impl Clients {
     }
 
     /// Calls one of Switchyard's own functions. An error that it raised keeps its name.
-    pub async fn invoke(&self, function: &str, payload: &Value, patience: Duration) -> Result<Value> {
-        self.send_once(function, payload, patience, &async || Ok(())).await?.map_err(|raised| {
+    pub async fn invoke(&self, function: &str, payload: &Value, time_limit: Duration) -> Result<Value> {
+        self.send_once(function, payload, time_limit, &async || Ok(())).await?.map_err(|raised| {
             let named = ErrorName::deserialize(&raised["errorType"]).ok().zip(raised["errorMessage"].as_str());
             named.map_or_else(|| ErrorName::AwsError.because(words(&raised)), |(name, cause)| name.because(cause))
         })
@@ -62,10 +62,10 @@ impl Clients {
         &self,
         function: &str,
         payload: &Value,
-        patience: Duration,
+        time_limit: Duration,
         check_lock: &impl AsyncFn() -> Result<()>,
     ) -> Result<Value> {
-        let reply = self.send_once(function, payload, patience, check_lock).await?;
+        let reply = self.send_once(function, payload, time_limit, check_lock).await?;
         reply.map_err(|raised| ErrorName::HookFailed.because(words(&raised)))
     }
 
@@ -75,10 +75,10 @@ impl Clients {
         &self,
         function: &str,
         payload: &Value,
-        patience: Duration,
+        time_limit: Duration,
         check_lock: &impl AsyncFn() -> Result<()>,
     ) -> Result<Result<Value, Value>> {
-        let timeouts = TimeoutConfig::builder().operation_attempt_timeout(patience).build();
+        let timeouts = TimeoutConfig::builder().operation_attempt_timeout(time_limit).build();
         let request = self.lambda().invoke().function_name(function).payload(Blob::new(payload.to_string()));
         let attempt = || async {
             check_lock().await?;

@@ -157,8 +157,10 @@ impl Fleet<'_> {
 
 /// For a call that a run can do without, such as a read of the other Region, which may be down.
 pub async fn briefly<T>(read: impl Future<Output = Result<T>>) -> Result<T> {
-    const PATIENCE: Duration = Duration::from_secs(2);
-    tokio::time::timeout(PATIENCE, read).await.unwrap_or_else(|_| Err(Error::transient("no answer came within 2s")))
+    const BRIEF_CALL_TIME_LIMIT: Duration = Duration::from_secs(2);
+    tokio::time::timeout(BRIEF_CALL_TIME_LIMIT, read)
+        .await
+        .unwrap_or_else(|_| Err(Error::transient("no answer came within 2s")))
 }
 
 /// Asks again after an answer of "none", which one reply is not enough to prove.

@@ -21,7 +21,7 @@ const CLUSTER: Service = Service { id: "Route53 Recovery Cluster", name: "route5
 const CONFIG: Service = Service { id: "Route53 Recovery Control Config", name: "route53-recovery-control-config" };
 const CONFIG_ORIGIN: &str = "https://route53-recovery-control-config.us-west-2.amazonaws.com";
 
-const PATIENCE: Duration = Duration::from_secs(3);
+const CLUSTER_ENDPOINT_TIME_LIMIT: Duration = Duration::from_secs(3);
 /// How long a read waits for one endpoint before it asks the next one as well.
 const HEAD_START: Duration = Duration::from_millis(300);
 
@@ -69,7 +69,7 @@ impl Clients {
             let origin =
                 format!("{}://{}", url.scheme_str().unwrap_or("https"), url.authority().map_or("", |it| it.as_str()));
             let request = CLUSTER.json("1.0", url.path(), &format!("ToggleCustomerAPI.{operation}"), input);
-            let request = request.at(origin, &at.region).timeout(PATIENCE);
+            let request = request.at(origin, &at.region).timeout(CLUSTER_ENDPOINT_TIME_LIMIT);
             Ok(self.send(&request).await?.json().unwrap_or_default())
         };
         call.await.map_err(|error: Error| {

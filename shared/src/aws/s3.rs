@@ -13,7 +13,7 @@ use crate::{
 };
 
 const S3: Service = Service { id: "S3", name: "s3" };
-const PATIENCE: Duration = Duration::from_secs(2);
+const S3_READ_TIME_LIMIT: Duration = Duration::from_secs(2);
 
 /// How S3 refuses a write when the object is no longer the one that was read.
 pub const LOST_RACE: &[&str] = &["PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey"];
@@ -33,7 +33,7 @@ fn request(method: Method, owner: &AccountId, bucket: &str, key: &str) -> Reques
 
 impl Clients {
     pub async fn get_object(&self, owner: &AccountId, bucket: &str, key: &str) -> Result<Option<Object>> {
-        let reply = self.send(&request(Method::GET, owner, bucket, key).timeout(PATIENCE)).await;
+        let reply = self.send(&request(Method::GET, owner, bucket, key).timeout(S3_READ_TIME_LIMIT)).await;
         let Some(reply) = unless_code("NoSuchKey", reply).map_err(|error| error.during("s3:GetObject"))? else {
             return Ok(None);
         };

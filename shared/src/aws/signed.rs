@@ -106,7 +106,7 @@ impl Request {
     }
 }
 
-pub struct Reply {
+pub struct HttpReply {
     headers: Headers,
     pub body: String,
 }
@@ -122,7 +122,7 @@ struct Fault {
     inner: Option<Box<Fault>>,
 }
 
-impl Reply {
+impl HttpReply {
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)
     }
@@ -167,7 +167,7 @@ fn broken(error: impl std::error::Error) -> Error {
 
 impl Clients {
     /// Sends it once. Use it inside `call`, unless the request must not be repeated.
-    pub async fn send(&self, request: &Request) -> Result<Reply> {
+    pub async fn send(&self, request: &Request) -> Result<HttpReply> {
         let config = &self.config.sdk;
         let region = request.region.as_deref().or(config.region().map(AsRef::as_ref)).unwrap_or_default();
         let url = format!("{}{}", self.origin(request, region).trim_end_matches('/'), request.path);
@@ -194,10 +194,10 @@ impl Clients {
     }
 
     /// A signature is for one host, so a redirect is an error.
-    async fn exchange(&self, request: http::Request<SdkBody>) -> Result<Reply> {
+    async fn exchange(&self, request: http::Request<SdkBody>) -> Result<HttpReply> {
         let mut response = self.transport().http(request.try_into().map_err(broken)?).await.map_err(broken)?;
         let body = ByteStream::new(response.take_body()).collect().await.map_err(broken)?.to_vec();
-        let reply = Reply { headers: response.headers().clone(), body: String::from_utf8_lossy(&body).into() };
+        let reply = HttpReply { headers: response.headers().clone(), body: String::from_utf8_lossy(&body).into() };
         let status = response.status();
         if status.is_success() { Ok(reply) } else { Err(reply.error(status.as_u16())) }
     }
@@ -228,7 +228,7 @@ mod tests {
             (502, "<html><body>Bad Gateway".into(), "HTTP 502", true),
             (301, String::new(), "HTTP 301", false),
         ] {
-            let error = Reply { headers: Headers::new(), body }.error(status);
+            let error = HttpReply { headers: Headers::new(), body }.error(status);
             assert_eq!((error.cause.as_str(), error.transient), (cause, transient));
         }
     }

@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// A raise waits no longer than this for the list. `keep-floor` reads it again after the run.
-const PATIENCE: Duration = Duration::from_secs(3);
+const SCHEDULE_READ_TIME_LIMIT: Duration = Duration::from_secs(3);
 
 /// Each account's scheduled actions, for services and for groups.
 pub(super) type Schedules = Once<(AccountId, Kind), Rc<[Scheduled]>>;
@@ -40,7 +40,7 @@ impl Observer<'_> {
         if now.bounds.is_none() || by == SuspendedBy::Owner {
             return false;
         }
-        match self.schedule(&row.arn, PATIENCE).await {
+        match self.schedule(&row.arn, SCHEDULE_READ_TIME_LIMIT).await {
             Ok(actions) => schedule::must_suspend(row, now, &actions, by) && !resource.setup.schedule_suspended,
             Err(error) => {
                 row.raise.unsuspended = (!resource.setup.schedule_suspended).then_some(error.cause);
@@ -50,7 +50,7 @@ impl Observer<'_> {
     }
 
     /// A resource's scheduled actions. Its whole account's are listed once.
-    pub async fn schedule(&self, arn: &Arn, patience: Duration) -> Result<Vec<Scheduled>> {
+    pub async fn schedule(&self, arn: &Arn, time_limit: Duration) -> Result<Vec<Scheduled>> {
         let read = async || {
             let clients = self.fleet.clients(arn).await?;
             let list = async {
@@ -61,7 +61,7 @@ impl Observer<'_> {
                 }
             };
             let too_slow = |_| Err(Error::transient("AWS did not list the scheduled actions in time"));
-            timeout(patience, list).await.unwrap_or_else(too_slow).map(Rc::from)
+            timeout(time_limit, list).await.unwrap_or_else(too_slow).map(Rc::from)
         };
         let all = self.schedules.one(&(arn.account().clone(), arn.kind()), read).await?;
         Ok(all.iter().filter(|action| action.is_for(arn)).cloned().collect())

@@ -28,7 +28,7 @@ use crate::{
 };
 
 /// The longest wait for an answer that a run can do without.
-const PATIENCE: Duration = Duration::from_secs(4);
+const ZONE_READ_TIME_LIMIT: Duration = Duration::from_secs(4);
 
 /// What this invocation has read already.
 #[derive(Default)]
@@ -43,7 +43,7 @@ pub(super) struct Known {
     zones: Once<Arn, BTreeSet<ZoneName>>,
     shifts: Once<Arn, Option<Managed>>,
     subnets: Once<(AccountId, String), ZoneName>,
-    /// A read has run out of `PATIENCE`, so the rest are not waited for.
+    /// A read has run out of `ZONE_READ_TIME_LIMIT`, so the rest are not waited for.
     silent: Cell<bool>,
 }
 
@@ -138,8 +138,8 @@ impl Observer<'_> {
 
     /// Waits a few seconds at most, for a read that a run can do without.
     pub(super) async fn briefly<T>(&self, read: impl Future<Output = Result<T>>) -> Result<T> {
-        let patience = if self.known.silent.get() { Duration::ZERO } else { PATIENCE };
-        timeout(patience, read).await.unwrap_or_else(|_| {
+        let time_limit = if self.known.silent.get() { Duration::ZERO } else { ZONE_READ_TIME_LIMIT };
+        timeout(time_limit, read).await.unwrap_or_else(|_| {
             self.known.silent.set(true);
             Err(Error::too_slow())
         })
@@ -221,7 +221,7 @@ impl Observer<'_> {
             }
             Ok(())
         };
-        let read = timeout(PATIENCE, read).await.unwrap_or_else(|_| Err(Error::too_slow()));
+        let read = timeout(ZONE_READ_TIME_LIMIT, read).await.unwrap_or_else(|_| Err(Error::too_slow()));
         Behind { unread: read.err().map(|error| error.cause), ..behind }
     }
 

@@ -27,7 +27,7 @@ const MOST_ATTEMPTS: usize = 5;
 /// A takeover's first write is the same whatever the other Region's flag says, so it waits only this long to read that.
 const BEFORE_TAKEOVER: Duration = Duration::from_millis(250);
 
-pub struct Seen {
+pub struct SeenDns {
     wiring: Wiring,
     own: Flag,
     /// None if it cannot be read.
@@ -45,7 +45,7 @@ struct Aim<'a> {
     repair: String,
 }
 
-impl Seen {
+impl SeenDns {
     /// `sent` is what this step has sent in this run.
     fn judge(&self, aim: &Aim<'_>, sent: &[&FlagWrite], now: Time) -> Decision<Vec<FlagWrite>> {
         let Self { wiring, own, other, answers } = self;
@@ -141,7 +141,7 @@ async fn stored_wiring(switch: &DnsSwitch, observer: &Observer<'_>, at: &Situati
 }
 
 impl Switch for DnsSwitch {
-    type Seen = Seen;
+    type Seen = SeenDns;
     type Write = Vec<FlagWrite>;
 
     const PASSING_REFUSALS: &[&str] = LOST_RACE;
@@ -150,7 +150,7 @@ impl Switch for DnsSwitch {
         self.step.identity()
     }
 
-    async fn read(&self, observer: &Observer<'_>, sent: &[Intent<Self::Write>], at: &Situation) -> Result<Seen> {
+    async fn read(&self, observer: &Observer<'_>, sent: &[Intent<Self::Write>], at: &Situation) -> Result<SeenDns> {
         let Some(wiring) = stored_wiring(self, observer, at).await? else {
             return Err(ErrorName::SwitchRefused.because(format!(
                 "{} is not set up in {}; deploy both stacks with DnsSwitch=true, and run {}",
@@ -165,10 +165,10 @@ impl Switch for DnsSwitch {
         let (own, other, answers) = futures::join!(wiring.flag(aws, at.here()), other, wiring.ask(aws.transport()));
         let other = other.unwrap_or_else(|_| Err(Error::too_slow()));
         let other = other.inspect_err(|error| tracing::warn!(%error, "the other Region's flag was not read")).ok();
-        Ok(Seen { own: own?, other, answers, wiring })
+        Ok(SeenDns { own: own?, other, answers, wiring })
     }
 
-    fn decide(&self, seen: &Seen, sent: &[Intent<Self::Write>], at: &Situation) -> Decision<Self::Write> {
+    fn decide(&self, seen: &SeenDns, sent: &[Intent<Self::Write>], at: &Situation) -> Decision<Self::Write> {
         let aim = Aim {
             here: at.here(),
             there: &at.other_region,

@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// A sign may be in a Region that is down.
-const PATIENCE: Duration = Duration::from_secs(4);
+const SIGN_TIME_LIMIT: Duration = Duration::from_secs(4);
 
 impl Observer<'_> {
     /// Fails only if this Region's table cannot be read, or the plan has one Region.
@@ -27,8 +27,9 @@ impl Observer<'_> {
         let switches = super::all_in(plan, at.here());
         let signs = join_all(switches.iter().map(async |(step, switch)| {
             let silent = |_| Err(Error::transient("no answer came in time"));
-            let shown =
-                timeout(PATIENCE, Box::pin(super::shown_live(switch, &observer, &at))).await.unwrap_or_else(silent);
+            let shown = timeout(SIGN_TIME_LIMIT, Box::pin(super::shown_live(switch, &observer, &at)))
+                .await
+                .unwrap_or_else(silent);
             Some((*step, shown.transpose()?))
         }));
         let (table, other) = (&observer.table, aws.table_in(&at.other_region));
@@ -47,7 +48,7 @@ impl Aws {
     /// Asks `check-plan`, whose role alone can read databases and traffic in every account of the plan.
     pub async fn ask_live(&self, plan: &Plan) -> Live {
         let (function, request) = (self.deployment.function("check-plan"), json!({"live": plan.name}));
-        let reply = self.here().invoke(&function, &request, PATIENCE + Duration::from_secs(2)).await;
+        let reply = self.here().invoke(&function, &request, SIGN_TIME_LIMIT + Duration::from_secs(2)).await;
         match reply.map(serde_json::from_value) {
             Ok(Ok(live)) => live,
             Ok(Err(_)) => Live::unasked("the stack is of another version than this command".into()),

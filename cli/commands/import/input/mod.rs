@@ -61,11 +61,11 @@ pub fn read(args: &Args) -> Result<(Tracked<Plan>, Vec<String>)> {
 /// Reads the bytes again, so that a mistake has its line.
 fn reply(bytes: &[u8], whole: bool) -> Result<Tracked<Plan>, Mistake> {
     #[derive(Deserialize)]
-    struct Reply {
+    struct GetPlanOutput {
         plan: Plan,
     }
     match whole {
-        true => from_export(bytes).map(|Tracked(Reply { plan }, unknown)| Tracked(plan, unknown)),
+        true => from_export(bytes).map(|Tracked(GetPlanOutput { plan }, unknown)| Tracked(plan, unknown)),
         false => from_export(bytes),
     }
 }

@@ -24,13 +24,13 @@ impl Review<'_> {
             let verdicts = self.facts.in_time(self.facts.observer.fit(&growths)).await;
             let verdicts = verdicts.inspect_err(|error| self.note(&self.plan.name, "fit", unread(Level::Skip, error)));
             for Fitted { subject, fit, fix, .. } in verdicts.into_iter().flatten() {
-                let verdict = match fit {
+                let judgement = match fit {
                     Fit::Fits => ok("has room for all that a run would add"),
                     Fit::Tight(figures) => warn(format!("{run} {figures}"), fix),
                     Fit::Short(figures) => fail(format!("{run} {figures}"), fix),
                     Fit::Unknown(error) => unread(Level::Skip, &error),
                 };
-                self.note(&subject, "fit", verdict);
+                self.note(&subject, "fit", judgement);
             }
         }
     }

@@ -33,11 +33,11 @@ impl Review<'_> {
         for (entry, hold) in holds.into_iter().filter(|(_, hold)| holder.watches(hold)) {
             let cut = self.facts.resource(&entry.arn).ok().and_then(|(_, now)| hold.cut(*now));
             let release = self.command(&hold.action.undone_by().to_string());
-            let verdict = match cut.or_else(|| hold.watch.unmet.clone()) {
+            let judgement = match cut.or_else(|| hold.watch.unmet.clone()) {
                 Some(why) => fail(why, format!("give it back its capacity; if it is no longer needed, run {release}")),
                 None => ok("it meets its hold"),
             };
-            self.note(&hold.name, FLOOR, verdict);
+            self.note(&hold.name, FLOOR, judgement);
         }
         Ok(())
     }

@@ -4,10 +4,10 @@ use futures::future::try_join_all;
 use itertools::Itertools;
 use switchyard_shared::{aws::Need, error::Result, ids::Arn, rules::outlook::Outlook};
 
-use super::{Review, Verdict, fail, ok, warn};
+use super::{Judgement, Review, fail, ok, warn};
 
 impl Review<'_> {
-    pub(super) async fn images(&self, service: &Arn, outlook: &Outlook) -> Result<Verdict> {
+    pub(super) async fn images(&self, service: &Arn, outlook: &Outlook) -> Result<Judgement> {
         let Some(definition) = &outlook.resource.setup.task_definition else {
             return Ok(fail("it has no task definition or primary task set to start tasks from", "deploy it"));
         };

@@ -5,6 +5,7 @@
 mod fit;
 mod floor;
 mod images;
+mod judgement;
 mod plan;
 mod resource;
 mod shifts;
@@ -12,7 +13,6 @@ mod sizing;
 mod switch;
 #[cfg(test)]
 mod tests;
-mod verdict;
 mod zonal;
 
 use std::{
@@ -23,6 +23,7 @@ use std::{
 pub use floor::FLOOR;
 use futures::{StreamExt, future::join_all, join, stream};
 use itertools::Itertools;
+use judgement::{Judgement, fail, ok, skip, unread, unusable, warn};
 pub use shifts::ends_soon;
 use switchyard_shared::{
     clock,
@@ -33,7 +34,6 @@ use switchyard_shared::{
     plan::{Plan, PlanResource, Step, StepKind},
     run::AnySwitch,
 };
-use verdict::{Verdict, fail, ok, skip, unread, unusable, warn};
 
 use crate::{
     facts::Facts,
@@ -54,8 +54,8 @@ pub struct Review<'a> {
 
 /// For a stored plan that cannot be read.
 pub fn unreadable(plan: &str, error: &Error) -> Reviewed {
-    let verdict = fail(&error.cause, "apply the plan with the Switchyard version that is deployed");
-    Reviewed { plan: plan.into(), findings: vec![verdict.about(plan, plan, "plan")], expiring: Vec::new() }
+    let judgement = fail(&error.cause, "apply the plan with the Switchyard version that is deployed");
+    Reviewed { plan: plan.into(), findings: vec![judgement.about(plan, plan, "plan")], expiring: Vec::new() }
 }
 
 impl<'a> Review<'a> {
@@ -112,31 +112,31 @@ impl<'a> Review<'a> {
     }
 
     /// For a check of something that a run must read too.
-    async fn needed(&self, check: impl Future<Output = Result<Verdict>>) -> Verdict {
+    async fn needed(&self, check: impl Future<Output = Result<Judgement>>) -> Judgement {
         self.facts.in_time(check).await.unwrap_or_else(|error| unread(Level::Fail, &error))
     }
 
     /// For a check of something that a run does not read.
-    async fn advised(&self, check: impl Future<Output = Result<Verdict>>) -> Verdict {
+    async fn advised(&self, check: impl Future<Output = Result<Judgement>>) -> Judgement {
         self.facts.in_time(check).await.unwrap_or_else(|error| unread(Level::Skip, &error))
     }
 
     /// An account that cannot be reached fails once, under `role`. What is in it is skipped.
-    fn unreachable(&self, arn: &Arn) -> Option<Verdict> {
+    fn unreachable(&self, arn: &Arn) -> Option<Judgement> {
         self.facts.closed.get(arn.account())?;
         Some(skip(format!("account {} cannot be reached", arn.account()), "fix its role, and check again"))
     }
 
-    fn note(&self, subject: &str, check: &str, verdict: Verdict) {
-        self.findings.borrow_mut().push(verdict.about(&self.plan.name, subject, check));
+    fn note(&self, subject: &str, check: &str, judgement: Judgement) {
+        self.findings.borrow_mut().push(judgement.about(&self.plan.name, subject, check));
     }
 
     /// An optional resource fails no step, so its failure here is a warning.
-    fn note_scaling(&self, placed: &PlanResource, check: &str, mut verdict: Verdict) {
-        if placed.settings.optional && verdict.level == Level::Fail {
-            (verdict.level, verdict.message) = (Level::Warn, format!("{} (optional)", verdict.message));
+    fn note_scaling(&self, placed: &PlanResource, check: &str, mut judgement: Judgement) {
+        if placed.settings.optional && judgement.level == Level::Fail {
+            (judgement.level, judgement.message) = (Level::Warn, format!("{} (optional)", judgement.message));
         }
-        self.note(&placed.name, check, verdict);
+        self.note(&placed.name, check, judgement);
     }
 
     /// `switchyard VERB PLAN`, for this deployment.

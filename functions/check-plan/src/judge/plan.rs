@@ -8,7 +8,7 @@ use switchyard_shared::{
     plan::{Hook, Plan},
 };
 
-use super::{Review, Verdict, fail, ok, warn};
+use super::{Judgement, Review, fail, ok, warn};
 
 const APPLY: &str = "run `switchyard apply FILE` until it succeeds in both Regions";
 
@@ -24,7 +24,7 @@ impl Review<'_> {
         }
         reach(plan, self.deployment, managed)
             .into_iter()
-            .for_each(|(name, verdict)| self.note(&name, "reach", verdict));
+            .for_each(|(name, judgement)| self.note(&name, "reach", judgement));
         for account in plan.accounts.keys().filter(|account| **account != self.deployment.account) {
             let fix = "deploy member-role.yaml in that account with the plan's externalId, and list the role in \
                        ManagedResources";
@@ -33,7 +33,7 @@ impl Review<'_> {
         }
     }
 
-    fn other_copy(&self, other: &Region) -> Verdict {
+    fn other_copy(&self, other: &Region) -> Judgement {
         match &self.facts.copies[&self.plan.name] {
             Ok(Some(copy)) if copy == self.plan => ok("has the same plan"),
             Ok(_) if self.applied_sources.is_some() => ok("has a stack that `apply` can store this plan in"),
@@ -67,21 +67,21 @@ impl Review<'_> {
         };
         // An ungraceful run skips a hook in the Region being left.
         let is_here = function.is_in(&self.deployment.region);
-        let verdict = if is_here { self.needed(check).await } else { self.advised(check).await };
-        self.note(step, "hook", self.unreachable(function).unwrap_or(verdict));
+        let judgement = if is_here { self.needed(check).await } else { self.advised(check).await };
+        self.note(step, "hook", self.unreachable(function).unwrap_or(judgement));
     }
 
     pub(super) async fn triggers(&self) {
         let triggers = self.plan.triggers.iter().filter(|trigger| trigger.acts_in(&self.deployment.region));
         let alarms = triggers.flat_map(|trigger| trigger.alarms().map(|arn| (arn, trigger.unless.contains(arn))));
         join_all(alarms.unique().map(async |(arn, is_unless)| {
-            let verdict = self.needed(self.alarm(arn, is_unless)).await;
-            self.note(arn.name(), "alarm", self.unreachable(arn).unwrap_or(verdict));
+            let judgement = self.needed(self.alarm(arn, is_unless)).await;
+            self.note(arn.name(), "alarm", self.unreachable(arn).unwrap_or(judgement));
         }))
         .await;
     }
 
-    async fn alarm(&self, arn: &Arn, is_unless: bool) -> Result<Verdict> {
+    async fn alarm(&self, arn: &Arn, is_unless: bool) -> Result<Judgement> {
         let Some(alarm) = self.facts.clients(arn).await?.alarms(&[arn]).await?.remove(arn) else {
             let fix = "create the alarm, or correct its ARN and apply the plan";
             return Ok(fail("does not exist, so its trigger can never start a run", fix));
@@ -98,7 +98,7 @@ impl Review<'_> {
 }
 
 /// By subject, whether the stack's `ManagedResources` allows what the plan needs.
-pub(super) fn reach(plan: &Plan, deployment: &Deployment, managed: &str) -> Vec<(String, Verdict)> {
+pub(super) fn reach(plan: &Plan, deployment: &Deployment, managed: &str) -> Vec<(String, Judgement)> {
     let outside = plan.out_of_reach(deployment, managed);
     if outside.is_empty() {
         return vec![(deployment.stack.clone(), ok("ManagedResources covers the plan"))];

@@ -16,7 +16,7 @@ use switchyard_shared::{
     run::{Goal, ResourceStatus, State},
 };
 
-use super::{Review, Verdict, fail, ok, skip, unread, unusable, warn};
+use super::{Judgement, Review, fail, ok, skip, unread, unusable, warn};
 use crate::report::Level;
 
 /// For the list of an account's scheduled actions.
@@ -26,8 +26,8 @@ impl Review<'_> {
     /// The checks that do not depend on a target. None for a resource that cannot be judged further.
     pub(super) async fn resource(&self, placed: &PlanResource) -> Option<Rc<Outlook>> {
         let outlook = self.facts.outlook(placed).await;
-        let verdict = outlook.as_ref().map_or_else(unusable, |_| ok("exists and can be used"));
-        self.note_scaling(placed, "resource", self.unreachable(&placed.arn).unwrap_or(verdict));
+        let judgement = outlook.as_ref().map_or_else(unusable, |_| ok("exists and can be used"));
+        self.note_scaling(placed, "resource", self.unreachable(&placed.arn).unwrap_or(judgement));
         let outlook = outlook.ok()?;
         let resource = &outlook.resource;
 
@@ -50,7 +50,7 @@ impl Review<'_> {
     }
 
     /// Whether today's members would pass a run's wait, which is the best sign that new ones will.
-    fn health(&self, placed: &PlanResource, outlook: &Outlook) -> Result<Verdict> {
+    fn health(&self, placed: &PlanResource, outlook: &Outlook) -> Result<Judgement> {
         let (mut evidence, desired) = (outlook.evidence.clone()?, outlook.resource.desired);
         if desired == 0 {
             return Ok(skip("it runs nothing to judge by", format!("prove it with {}", self.command("drill"))));
@@ -96,7 +96,7 @@ impl Review<'_> {
         Some(Growth::of(row, outlook, Raise::of(&scheduled, today).level))
     }
 
-    async fn schedule(&self, row: &mut ResourceStatus, resource: &Resource, today: Capacity) -> Result<Verdict> {
+    async fn schedule(&self, row: &mut ResourceStatus, resource: &Resource, today: Capacity) -> Result<Judgement> {
         let actions = self.facts.observer.schedule(&row.arn, LISTING).await?;
         let by = if resource.setup.schedule_suspended { SuspendedBy::Owner } else { SuspendedBy::Nobody };
         let level = Raise::of(row, today).level;
@@ -111,7 +111,7 @@ impl Review<'_> {
     }
 }
 
-fn listener(placed: &PlanResource, unused: &Result<Vec<String>>) -> Verdict {
+fn listener(placed: &PlanResource, unused: &Result<Vec<String>>) -> Judgement {
     let fix = "forward a listener rule to it, or detach it";
     match unused.as_ref().map(|names| names.join(", ")) {
         Ok(names) if names.is_empty() => ok("every target group has one"),
@@ -126,7 +126,7 @@ fn listener(placed: &PlanResource, unused: &Result<Vec<String>>) -> Verdict {
     }
 }
 
-fn processes(group: &Group) -> Verdict {
+fn processes(group: &Group) -> Judgement {
     const HINDERING: [&str; 4] = ["AZRebalance", "Terminate", "HealthCheck", "ReplaceUnhealthy"];
     let blocking = group.blocking_processes().join(", ");
     let hindering = group.suspended.iter().filter(|name| HINDERING.contains(&name.as_str())).join(", ");

@@ -12,7 +12,7 @@ use switchyard_shared::{
     table::Shifted,
 };
 
-use super::{Review, Verdict, fail, ok, unread, warn};
+use super::{Judgement, Review, fail, ok, unread, warn};
 use crate::report::Level;
 
 /// Long enough for several scheduled checks, and for people to act.
@@ -50,13 +50,13 @@ impl Review<'_> {
             Err(_) => record.map(|record| (record.zone.clone(), record.expires)),
         };
         let expiring = ours.filter(|(_, expires)| ends_soon(*expires, self.now));
-        let verdict = managed.map(|managed| self.shift(&managed, &mark, record, expiring.is_some()));
-        self.note(name, "shift", verdict.unwrap_or_else(|error| unread(Level::Skip, &error)));
+        let judgement = managed.map(|managed| self.shift(&managed, &mark, record, expiring.is_some()));
+        self.note(name, "shift", judgement.unwrap_or_else(|error| unread(Level::Skip, &error)));
         let (zone, expires) = expiring?;
         Some(Shifted { plan: self.plan.name.clone(), name: name.into(), arn: arn.clone(), zone, expires, id: None })
     }
 
-    fn shift(&self, managed: &Managed, mark: &str, record: Option<&Shifted>, expiring: bool) -> Verdict {
+    fn shift(&self, managed: &Managed, mark: &str, record: Option<&Shifted>, expiring: bool) -> Judgement {
         let unshift = format!("run {}", self.command("unshift"));
         let masked = managed.shifts.iter().find(|shift| shift.origin == Origin::Autoshift && !shift.applied);
         let masking = managed.applied().zip(masked).filter(|(shift, auto)| shift.away_from != auto.away_from);
@@ -102,14 +102,14 @@ impl Review<'_> {
                 self.note_scaling(&placed, "holds", fail(error.cause, fix));
             }
         }
-        for (name, verdict) in old_holds(plan, self.deployment, &journal, self.now) {
-            self.note(&name, "holds", verdict);
+        for (name, judgement) in old_holds(plan, self.deployment, &journal, self.now) {
+            self.note(&name, "holds", judgement);
         }
     }
 }
 
 /// By subject, the plan's holds that are over a day old.
-pub(super) fn old_holds(plan: &str, at: &Deployment, journal: &Records<Entry>, now: Time) -> Vec<(String, Verdict)> {
+pub(super) fn old_holds(plan: &str, at: &Deployment, journal: &Records<Entry>, now: Time) -> Vec<(String, Judgement)> {
     let mut found = Vec::new();
     for entry in journal.0.values().flatten().filter(|entry| entry.since + FORGOTTEN <= now) {
         for hold in entry.holds.iter().filter(|hold| hold.plan == plan) {

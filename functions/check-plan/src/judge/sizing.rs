@@ -14,7 +14,7 @@ use switchyard_shared::{
     run::ResourceStatus,
 };
 
-use super::{Review, Verdict, fail, ok, skip, unusable, warn};
+use super::{Judgement, Review, fail, ok, skip, unusable, warn};
 use crate::report::Level;
 
 /// The sampler stores an unchanged count every five minutes.
@@ -27,9 +27,9 @@ impl Review<'_> {
         let mut row = ResourceStatus::new(placed.clone());
         self.note_scaling(placed, "samples", self.needed(self.samples(&mut row)).await);
         if let Some(source) = &placed.source {
-            let verdict = self.advised(async { self.source(source) }).await;
-            let exists = verdict.level != Level::Fail;
-            self.note_scaling(placed, "source", self.unreachable(source).unwrap_or(verdict));
+            let judgement = self.advised(async { self.source(source) }).await;
+            let exists = judgement.level != Level::Fail;
+            self.note_scaling(placed, "source", self.unreachable(source).unwrap_or(judgement));
             if placed.settings.cloudwatch && exists {
                 self.note_scaling(placed, "metrics", self.advised(self.metrics(source)).await);
             }
@@ -45,7 +45,7 @@ impl Review<'_> {
     }
 
     /// Also gives the row its goal.
-    async fn samples(&self, row: &mut ResourceStatus) -> Result<Verdict> {
+    async fn samples(&self, row: &mut ResourceStatus) -> Result<Judgement> {
         let (samples, input) = (self.facts.observer.samples().await?, Input::new(&self.plan.name, Action::Activate));
         let series = samples.of(row.source.as_ref())?;
         let is_sampled = series.and_then(|it| it.latest).is_some_and(|at| Span::between(at, self.now) <= STALE);
@@ -112,7 +112,7 @@ impl Review<'_> {
         Ok(series)
     }
 
-    fn source(&self, source: &Arn) -> Result<Verdict> {
+    fn source(&self, source: &Arn) -> Result<Judgement> {
         match self.facts.source(source) {
             Ok(_) => Ok(ok("exists in the other Region")),
             Err(error) if error.name == ErrorName::ResourceUnusable => Ok(unusable(&error)),
@@ -120,7 +120,7 @@ impl Review<'_> {
         }
     }
 
-    async fn metrics(&self, source: &Arn) -> Result<Verdict> {
+    async fn metrics(&self, source: &Arn) -> Result<Judgement> {
         let or = "or use the default capacityMonitoringApproach";
         Ok(match source.kind() {
             Kind::Service if !self.facts.has_insights(source).await? => fail(

@@ -23,13 +23,13 @@ impl Review<'_> {
             Err(error) => return self.note(step, "switch", unread(Level::Fail, &error)),
         };
         for switch::Verdict { check, grade, message } in verdicts {
-            let verdict = match grade {
+            let judgement = match grade {
                 Grade::Ok => ok(&message),
                 Grade::Skip(fix) => skip(message, fix),
                 Grade::Warn(fix) => warn(message, fix),
                 Grade::Fail(fix) => fail(message, fix),
             };
-            self.note(step, check, verdict);
+            self.note(step, check, judgement);
         }
     }
 }

@@ -68,9 +68,9 @@ fn only_this_plans_capacity_that_is_raised_for_a_day_is_reported() {
         };
         let entry = Entry::with_hold(None, &arn, hold, Capacity { desired: 2, bounds: None }, &[Write::Desired(9)]);
         let journal = Records(BTreeMap::from([(arn.identity(), Ok(entry.unwrap()))]));
-        let (name, verdict) =
+        let (name, judgement) =
             shifts::old_holds("shop", &deployment(), &journal, at + TimeDelta::hours(hours)).remove(0);
-        let found = verdict.about("shop", &name, "holds");
+        let found = judgement.about("shop", &name, "holds");
         assert_eq!(found.level, if fix.is_some() { Level::Warn } else { Level::Ok }, "{found:?}");
         assert!(fix.is_none_or(|fix| found.fix.as_ref().unwrap().contains(fix)), "{found:?}");
     }

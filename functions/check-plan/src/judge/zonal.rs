@@ -14,7 +14,7 @@ use switchyard_shared::{
     run::{ResourceStatus, State},
 };
 
-use super::{Review, Verdict, each, fail, ok, skip, unread, unusable, warn};
+use super::{Judgement, Review, each, fail, ok, skip, unread, unusable, warn};
 use crate::report::Level;
 
 impl Review<'_> {
@@ -54,8 +54,9 @@ impl Review<'_> {
     }
 
     async fn balancer(&self, placed: &PlanResource) {
-        let verdict = self.guard(placed, None).await.map_or_else(|it| unusable(&it), |_| ok("exists and can be used"));
-        self.note(&placed.name, "resource", self.unreachable(&placed.arn).unwrap_or(verdict));
+        let judgement =
+            self.guard(placed, None).await.map_or_else(|it| unusable(&it), |_| ok("exists and can be used"));
+        self.note(&placed.name, "resource", self.unreachable(&placed.arn).unwrap_or(judgement));
     }
 
     async fn shiftable(&self, placed: &PlanResource, shifted: &BTreeSet<Arn>) {
@@ -93,7 +94,7 @@ impl Review<'_> {
         }
     }
 
-    async fn traffic(&self, arn: &Arn, resource: &Resource, shifted: &BTreeSet<Arn>) -> Result<Verdict> {
+    async fn traffic(&self, arn: &Arn, resource: &Resource, shifted: &BTreeSet<Arn>) -> Result<Judgement> {
         let routes = self.facts.observer.routes(arn, resource).await?;
         let Some(balancers) = routes.into_iter().map(|route| route.balancer).collect::<Option<BTreeSet<_>>>() else {
             let why = "a shift would not move the traffic from its Gateway Load Balancer, which ARC cannot shift";
@@ -115,7 +116,7 @@ impl Review<'_> {
         Ok(!try_join_all(routes.iter().map(|route| clients.crosses_zones(route))).await?.contains(&false))
     }
 
-    async fn rebalancing(&self, arn: &Arn, service: &Resource) -> Result<Verdict> {
+    async fn rebalancing(&self, arn: &Arn, service: &Resource) -> Result<Judgement> {
         Ok(match service.setup.rebalancing || self.crosses_zones(arn, service).await? {
             true => ok("`unshift` can return to a zone that has lost tasks"),
             false => warn(
@@ -134,7 +135,7 @@ impl Review<'_> {
             (Ok(evidence), Ok(entry)) if evidence.shifted.is_none() => Ok((evidence, entry.as_ref())),
             _ => Err(skip("a shift is in force", "check again once it has ended")),
         };
-        let Ok((evidence, entry)) = known.map_err(|verdict| self.note(&placed.name, "capacity", verdict)) else {
+        let Ok((evidence, entry)) = known.map_err(|judgement| self.note(&placed.name, "capacity", judgement)) else {
             return false;
         };
         let leave = |zone: &ZoneName| {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verdict {
+pub enum HookStatus {
     Done,
     /// Call again.
     Pending,
@@ -13,10 +13,10 @@ pub enum Verdict {
     Failed,
 }
 
-pub fn verdict(reply: &Value) -> Verdict {
+pub fn hook_status(reply: &Value) -> HookStatus {
     // A function that encodes its own reply has it encoded twice.
     if let Some(inner @ Value::Object(_)) = reply.as_str().and_then(|text| serde_json::from_str(text).ok()) {
-        return verdict(&inner);
+        return hook_status(&inner);
     }
     // Go and .NET capitalise the fields of a reply.
     let fields = |name: &'static str| {
@@ -26,12 +26,12 @@ pub fn verdict(reply: &Value) -> Verdict {
     let says = |value: &Value, word: &str| value.as_str().is_some_and(|text| text.trim().eq_ignore_ascii_case(word));
     let code = |value: &Value| value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
     if fields("status").any(|status| says(status, "failed") || says(status, "error")) {
-        Verdict::Failed
+        HookStatus::Failed
     } else if fields("statusCode").filter_map(code).any(|code| code >= 400.0) {
-        Verdict::Error
+        HookStatus::Error
     } else if says(&reply["status"], "pending") {
-        Verdict::Pending
+        HookStatus::Pending
     } else {
-        Verdict::Done
+        HookStatus::Done
     }
 }

@@ -26,7 +26,7 @@ pub enum Sent {
 
 /// What a read of the resource has just shown.
 #[derive(Clone, Copy, Debug)]
-pub enum Seen<'a> {
+pub enum ReadBack<'a> {
     Capacity(Capacity),
     ScheduleSuspended(bool),
     Shifts(&'a Managed),
@@ -43,15 +43,15 @@ pub struct Unanswered {
 }
 
 impl Sent {
-    pub fn shows_in(&self, seen: Seen<'_>) -> bool {
+    pub fn shows_in(&self, seen: ReadBack<'_>) -> bool {
         match (self, seen) {
-            (Self::Capacity(Write::Desired(desired)), Seen::Capacity(now)) => now.desired == *desired,
-            (Self::Capacity(Write::Bounds { min, max }), Seen::Capacity(now)) => {
+            (Self::Capacity(Write::Desired(desired)), ReadBack::Capacity(now)) => now.desired == *desired,
+            (Self::Capacity(Write::Bounds { min, max }), ReadBack::Capacity(now)) => {
                 now.bounds.is_some_and(|now| min.is_none_or(|it| it == now.min) && max.is_none_or(|it| it == now.max))
             }
-            (Self::StartShift(comment), Seen::Shifts(now)) => now.shifts.iter().any(|it| it.comment == *comment),
-            (Self::CancelShift(id), Seen::Shifts(now)) => now.shifts.iter().all(|it| it.id.as_ref() != Some(id)),
-            (Self::ScheduleSuspended(sent), Seen::ScheduleSuspended(now)) => *sent == now,
+            (Self::StartShift(comment), ReadBack::Shifts(now)) => now.shifts.iter().any(|it| it.comment == *comment),
+            (Self::CancelShift(id), ReadBack::Shifts(now)) => now.shifts.iter().all(|it| it.id.as_ref() != Some(id)),
+            (Self::ScheduleSuspended(sent), ReadBack::ScheduleSuspended(now)) => *sent == now,
             _ => false,
         }
     }
@@ -67,7 +67,7 @@ impl Sent {
 }
 
 impl Unanswered {
-    pub fn may_land(&self, seen: Seen<'_>, now: Time) -> bool {
+    pub fn may_land(&self, seen: ReadBack<'_>, now: Time) -> bool {
         now < self.at + MAY_LAND_FOR && (self.masked || !self.sent.shows_in(seen))
     }
 
@@ -77,7 +77,7 @@ impl Unanswered {
         let values = |it: Capacity| [Some(it.desired), it.bounds.map(|b| b.min), it.bounds.map(|b| b.max)];
         let mut pairs = values(capacity.after(&[write])).into_iter().zip(values(capacity));
         let is_unknown = matches!(write, Write::Bounds { .. }) && capacity.bounds.is_none();
-        self.may_land(Seen::Capacity(capacity), now)
+        self.may_land(ReadBack::Capacity(capacity), now)
             && (is_unknown || pairs.any(|(new, old)| new.zip(old).is_some_and(|(new, old)| moves(&new, &old))))
     }
 
@@ -91,7 +91,7 @@ impl Unanswered {
     }
 
     pub fn may_suspend(&self, is_suspended: bool, now: Time) -> bool {
-        self.sent == Sent::ScheduleSuspended(true) && self.may_land(Seen::ScheduleSuspended(is_suspended), now)
+        self.sent == Sent::ScheduleSuspended(true) && self.may_land(ReadBack::ScheduleSuspended(is_suspended), now)
     }
 
     /// The reason of a resource that waits for it.

@@ -12,7 +12,9 @@ const PER_STEP: u32 = 5;
 /// Polls are quick only while enough history is left to poll the rest of the run this often, in seconds.
 const SLOWEST: u32 = 60;
 /// The wait grows by a second for each of these that a step has lasted.
-const PATIENCE: Span = Span::minutes(5);
+const WAIT_GROWS_EVERY: Span = Span::minutes(5);
+/// A raise skips its wait, unless the history that is left calls for a longer one than this.
+const RAISE_SKIPS_WAIT_UP_TO: Span = Span::minutes(5);
 
 impl Run {
     /// Counts an invocation, and the attempts before it that the definition retried. Three of those, at three history
@@ -29,11 +31,11 @@ impl Run {
         let (reserved, time) = self.still_to_come(now);
         let even = time.div_ceil(INVOCATIONS.saturating_sub(self.invocations + reserved).max(1));
         // A raise goes ahead at once, unless it has failed so often that it is using up the history.
-        if step.work == Work::Scale(Phase::Raise) && even <= PATIENCE.0 {
+        if step.work == Work::Scale(Phase::Raise) && even <= RAISE_SKIPS_WAIT_UP_TO.0 {
             return Span(0);
         }
         let left = step.time_left(now);
-        let eager = 1 + step.timeout.0.saturating_sub(left.0) / PATIENCE.0;
+        let eager = 1 + step.timeout.0.saturating_sub(left.0) / WAIT_GROWS_EVERY.0;
         let least = if let Work::Hook(hook) = &step.work { hook.retry_interval } else { Span(1) };
         Span(if even > SLOWEST { even } else { even.min(eager) }).max(least).min(left)
     }
@@ -50,7 +52,7 @@ impl Run {
     /// Branches start their successors themselves, so these polls only notice the end. They slow down as the run goes
     /// on, and sharply once most of the history is used.
     fn wait_for_branches(&self, now: Time) -> Span {
-        let usual = 1 + Span::between(self.key.started, now).0 / PATIENCE.0;
+        let usual = 1 + Span::between(self.key.started, now).0 / WAIT_GROWS_EVERY.0;
         let doublings = (self.invocations.saturating_sub(BRANCH_POLLS) / 30).min(12);
         Span(usual.saturating_mul(1 << doublings).min(Span::hours(1).0) * self.invocations.min(1))
     }

@@ -1,7 +1,7 @@
 //! What a hook's reply means.
 
 use serde_json::json;
-use switchyard_core::rules::hook::{Verdict::*, verdict};
+use switchyard_core::rules::hook::{HookStatus::*, hook_status};
 
 #[test]
 fn a_reply_that_reports_a_failure_is_never_done() {
@@ -18,6 +18,6 @@ fn a_reply_that_reports_a_failure_is_never_done() {
         (json!(r#"{"status": "Failed"}"#), Failed),
     ];
     for (reply, meant) in cases {
-        assert_eq!(verdict(&reply), meant, "{reply}");
+        assert_eq!(hook_status(&reply), meant, "{reply}");
     }
 }

@@ -103,7 +103,7 @@ fn an_unanswered_write_holds_a_resource_back_for_30_seconds_if_it_would_lower_an
 
 #[test]
 fn a_write_is_seen_applied_only_while_no_other_could_have_had_its_effect() {
-    let seen = |now| switchyard_core::rules::unanswered::Seen::Capacity(capacity(now));
+    let seen = |now| switchyard_core::rules::unanswered::ReadBack::Capacity(capacity(now));
     let may_land = |masked, now| sent(Write::Desired(9), masked).may_land(seen(now), minute(0));
     assert_eq!([may_land(false, "9"), may_land(true, "9"), may_land(false, "3")], [false, true, true]);
     assert!(sent(Write::Desired(9), true).may_raise(capacity("3"), minute(0)));

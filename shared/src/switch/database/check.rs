@@ -48,7 +48,7 @@ fn lag(case: &Case<'_>, lag: &Lag) -> Verdict {
     }
 }
 
-pub(super) fn cluster(case: &Case<'_>, seen: &cluster::Seen) -> Vec<Verdict> {
+pub(super) fn cluster(case: &Case<'_>, seen: &cluster::SeenCluster) -> Vec<Verdict> {
     let (ours, global) = (place(case.ours), &seen.global);
     if let Some(stranger) = case.step.arns.iter().find(|arn| !global.has_member(arn)) {
         return vec![fail("database", format!("{} is not in the global cluster", place(stranger)), CORRECT)];
@@ -90,7 +90,7 @@ pub(super) fn cluster(case: &Case<'_>, seen: &cluster::Seen) -> Vec<Verdict> {
     verdicts
 }
 
-pub(super) fn replica(case: &Case<'_>, seen: &replica::Seen) -> Vec<Verdict> {
+pub(super) fn replica(case: &Case<'_>, seen: &replica::SeenReplica) -> Vec<Verdict> {
     let (ours, theirs, instance) = (place(case.ours), place(case.theirs), &seen.instance);
     let remake = "make the instance that lacks the latest data again, as a replica of the other";
     let replication = match (&seen.peer, instance.replication()) {

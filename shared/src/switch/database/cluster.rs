@@ -1,6 +1,6 @@
 //! A global cluster: when to switch over, fail over, cancel, wait or refuse.
 
-use super::{AVAILABLE, BRIEF_PATIENCE, Case, Lag, PATIENCE, Write, ask, place};
+use super::{AVAILABLE, Case, Lag, NEEDED_READ_TIME_LIMIT, OPTIONAL_READ_TIME_LIMIT, Write, ask, place};
 use crate::{
     aws::{
         SECOND_READ,
@@ -23,7 +23,7 @@ const STUCK_AFTER: Span = Span(30);
 /// AWS may show a failover until the old Region returns. The new writer counts once it has been available this long.
 const STEADY_FOR: Span = Span(30);
 
-pub struct Seen {
+pub struct SeenCluster {
     /// As this Region shows it.
     pub global: GlobalCluster,
     pub cluster: DbCluster,
@@ -87,7 +87,7 @@ async fn read_both(observer: &Observer<'_>, arn: &Arn, name: &str) -> Result<(Gl
     Ok((global, observer.fleet.clients(arn).await?.db_cluster(arn.name()).await?))
 }
 
-pub(super) async fn read(case: &Case<'_>, observer: &Observer<'_>, name: &str) -> Result<Seen> {
+pub(super) async fn read(case: &Case<'_>, observer: &Observer<'_>, name: &str) -> Result<SeenCluster> {
     let mut read = read_both(observer, case.ours, name).await?;
     // One late answer must not pass for a switch that has ended without moving the writer.
     let is_unmoved = read.0.activity() == Activity::Idle && read.0.writer() != Some(case.ours);
@@ -96,7 +96,7 @@ pub(super) async fn read(case: &Case<'_>, observer: &Observer<'_>, name: &str) -
         read = read_both(observer, case.ours, name).await?;
     }
     let (global, cluster) = read;
-    let mut seen = Seen { global, cluster, writer_instance: None, peer: None, lag: Lag::not_read() };
+    let mut seen = SeenCluster { global, cluster, writer_instance: None, peer: None, lag: Lag::not_read() };
     let is_writer = seen.global.writer() == Some(case.ours);
     if let Some(instance) = seen.cluster.instances.iter().find(|it| is_writer && it.is_cluster_writer) {
         let status = observer.fleet.clients(case.ours).await?.db_instance(&instance.name).await?.status;
@@ -105,7 +105,7 @@ pub(super) async fn read(case: &Case<'_>, observer: &Observer<'_>, name: &str) -
 
     let asked = seen.peer_to_ask(case);
     let is_needed = !case.at.input.ungraceful() || !(is_writer || case.may_lose_data());
-    let patience = if is_needed { PATIENCE } else { BRIEF_PATIENCE };
+    let patience = if is_needed { NEEDED_READ_TIME_LIMIT } else { OPTIONAL_READ_TIME_LIMIT };
     let peer = async { Some(ask(patience, read_both(observer, asked.as_ref()?, name)).await) };
     let lag = async {
         if is_writer || seen.global.activity() == Activity::Failover {
@@ -128,7 +128,7 @@ impl Write {
     }
 }
 
-impl Seen {
+impl SeenCluster {
     /// A plain failover asks no other Region.
     pub(super) fn peer_to_ask(&self, case: &Case<'_>) -> Option<Arn> {
         let (global, writer) = (&self.global, self.global.writer()?);

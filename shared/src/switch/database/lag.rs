@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 use itertools::iproduct;
 
-use super::{BRIEF_PATIENCE, ask};
+use super::{OPTIONAL_READ_TIME_LIMIT, ask};
 use crate::{
     aws::MetricName,
     clock,
@@ -43,7 +43,7 @@ impl Lag {
     pub async fn read(observer: &Observer<'_>, database: &Arn, source: &Arn) -> Self {
         let (metrics, millis_per_unit) = metrics(database, source);
         let now = clock::now();
-        let series = ask(BRIEF_PATIENCE, async {
+        let series = ask(OPTIONAL_READ_TIME_LIMIT, async {
             observer.fleet.clients(database).await?.minute_maxima(&metrics, now - OLDEST, now).await
         });
         match series.await {

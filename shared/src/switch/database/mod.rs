@@ -26,8 +26,8 @@ use crate::{
 };
 
 /// How long the other Region has to answer a run that needs it, and one that does not.
-const PATIENCE: Duration = Duration::from_secs(12);
-const BRIEF_PATIENCE: Duration = Duration::from_secs(3);
+const NEEDED_READ_TIME_LIMIT: Duration = Duration::from_secs(12);
+const OPTIONAL_READ_TIME_LIMIT: Duration = Duration::from_secs(3);
 
 const AVAILABLE: &str = "available";
 
@@ -60,9 +60,9 @@ impl Write {
     }
 }
 
-pub enum Seen {
-    Cluster(Box<cluster::Seen>),
-    Replica(Box<replica::Seen>),
+pub enum SeenDatabase {
+    Cluster(Box<cluster::SeenCluster>),
+    Replica(Box<replica::SeenReplica>),
 }
 
 /// What every decision is given, besides what was read.
@@ -136,7 +136,7 @@ fn place(arn: &Arn) -> String {
 }
 
 impl Switch for Database {
-    type Seen = Seen;
+    type Seen = SeenDatabase;
     type Write = Write;
 
     const PASSING_REFUSALS: &[&str] =
@@ -146,18 +146,18 @@ impl Switch for Database {
         self.identity()
     }
 
-    async fn read(&self, observer: &Observer<'_>, sent: &[Intent<Write>], at: &Situation) -> Result<Seen> {
+    async fn read(&self, observer: &Observer<'_>, sent: &[Intent<Write>], at: &Situation) -> Result<SeenDatabase> {
         let case = Case::new(self, sent, at)?;
         Ok(match self.global_arn() {
-            Some(global) => Seen::Cluster(cluster::read(&case, observer, global.name()).await?.into()),
-            None => Seen::Replica(replica::read(&case, observer).await?.into()),
+            Some(global) => SeenDatabase::Cluster(cluster::read(&case, observer, global.name()).await?.into()),
+            None => SeenDatabase::Replica(replica::read(&case, observer).await?.into()),
         })
     }
 
-    fn decide(&self, seen: &Seen, sent: &[Intent<Write>], at: &Situation) -> Decision<Write> {
+    fn decide(&self, seen: &SeenDatabase, sent: &[Intent<Write>], at: &Situation) -> Decision<Write> {
         match (Case::new(self, sent, at), seen) {
-            (Ok(case), Seen::Cluster(seen)) => seen.decide(&case),
-            (Ok(case), Seen::Replica(seen)) => seen.decide(&case),
+            (Ok(case), SeenDatabase::Cluster(seen)) => seen.decide(&case),
+            (Ok(case), SeenDatabase::Replica(seen)) => seen.decide(&case),
             (Err(error), _) => Decision::Refuse(error.cause),
         }
     }
@@ -184,8 +184,8 @@ impl Switch for Database {
     async fn check(&self, observer: &Observer<'_>, at: &Situation) -> Result<Vec<Verdict>> {
         let case = Case::new(self, &[], at)?;
         Ok(match self.read(observer, &[], at).await? {
-            Seen::Cluster(seen) => check::cluster(&case, &seen),
-            Seen::Replica(seen) => check::replica(&case, &seen),
+            SeenDatabase::Cluster(seen) => check::cluster(&case, &seen),
+            SeenDatabase::Replica(seen) => check::replica(&case, &seen),
         })
     }
 

@@ -1,6 +1,6 @@
 //! An RDS read replica: when to promote it, and how to tell a promoted replica from a stale former primary.
 
-use super::{AVAILABLE, BRIEF_PATIENCE, Case, Lag, PATIENCE, Write, ask, place};
+use super::{AVAILABLE, Case, Lag, NEEDED_READ_TIME_LIMIT, OPTIONAL_READ_TIME_LIMIT, Write, ask, place};
 use crate::{
     aws::rds::DbInstance,
     error::Result,
@@ -12,7 +12,7 @@ use crate::{
     },
 };
 
-pub struct Seen {
+pub struct SeenReplica {
     pub instance: DbInstance,
     /// Asked only about an instance that is no replica, and that this recovery has not promoted.
     pub peer: Option<Result<DbInstance>>,
@@ -38,12 +38,12 @@ async fn instance(observer: &Observer<'_>, arn: &Arn) -> Result<DbInstance> {
     observer.fleet.clients(arn).await?.db_instance(arn.name()).await
 }
 
-pub(super) async fn read(case: &Case<'_>, observer: &Observer<'_>) -> Result<Seen> {
-    let mut seen = Seen { instance: instance(observer, case.ours).await?, peer: None, lag: Lag::not_read() };
+pub(super) async fn read(case: &Case<'_>, observer: &Observer<'_>) -> Result<SeenReplica> {
+    let mut seen = SeenReplica { instance: instance(observer, case.ours).await?, peer: None, lag: Lag::not_read() };
     if seen.instance.is_replica() {
         seen.lag = Lag::read(observer, case.ours, case.theirs).await;
     } else if !seen.was_our_replica(case) {
-        let patience = if case.at.input.ungraceful() { BRIEF_PATIENCE } else { PATIENCE };
+        let patience = if case.at.input.ungraceful() { OPTIONAL_READ_TIME_LIMIT } else { NEEDED_READ_TIME_LIMIT };
         seen.peer = Some(ask(patience, instance(observer, case.theirs)).await);
     }
     Ok(seen)
@@ -54,11 +54,12 @@ pub(super) async fn writers(case: &Case<'_>, observer: &Observer<'_>) -> Result<
     if instance(observer, case.ours).await?.is_replica() {
         return Ok(vec![case.theirs.clone()]);
     }
-    let both = ask(BRIEF_PATIENCE, instance(observer, case.theirs)).await.is_ok_and(|theirs| !theirs.is_replica());
+    let both =
+        ask(OPTIONAL_READ_TIME_LIMIT, instance(observer, case.theirs)).await.is_ok_and(|theirs| !theirs.is_replica());
     Ok([case.ours].into_iter().chain(both.then_some(case.theirs)).cloned().collect())
 }
 
-impl Seen {
+impl SeenReplica {
     fn is_about(&self, intent: &Intent<Write>) -> bool {
         matches!(&intent.write, Write::Promote { resource_id, .. } if *resource_id == self.instance.dbi_resource_id)
     }

@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 use serde_json::json;
 
-use super::{Lag, Seen, Write, check, cluster, replica};
+use super::{Lag, SeenDatabase, Write, check, cluster, replica};
 use crate::{
     aws::rds::{ClusterInstance, DbCluster, DbInstance, FailoverState, GlobalCluster, GlobalMember, StatusInfo},
     error::Error,
@@ -106,7 +106,7 @@ impl Given {
         }
     }
 
-    fn cluster(&self) -> cluster::Seen {
+    fn cluster(&self) -> cluster::SeenCluster {
         let is_writer = self.has("writer");
         let instance = ClusterInstance { name: "west-1".into(), is_cluster_writer: is_writer };
         let cluster = |version: &str| DbCluster {
@@ -115,7 +115,7 @@ impl Given {
             instances: self.pick("headless", Vec::new(), vec![instance.clone()]),
         };
         let status = self.pick("rebooting", "rebooting", "available");
-        let mut seen = cluster::Seen {
+        let mut seen = cluster::SeenCluster {
             global: self.global(is_writer),
             cluster: cluster("16.4"),
             writer_instance: (is_writer && !self.has("headless")).then(|| ("west-1".into(), status.into())),
@@ -131,7 +131,7 @@ impl Given {
         seen
     }
 
-    fn replica(&self) -> replica::Seen {
+    fn replica(&self) -> replica::SeenReplica {
         let replication = self.pick("terminated", "terminated", self.pick("error", "error", "replicating"));
         let instance = DbInstance {
             dbi_resource_id: self.pick("remade", "db-2", "db-1").into(),
@@ -143,13 +143,13 @@ impl Given {
         let source = self.pick("followed", self.step.arns[1].to_string(), String::new());
         let peer =
             self.pick("silent", Err(Error::transient("no answer")), Ok(DbInstance { source, ..instance.clone() }));
-        replica::Seen { peer: self.has("alone").then_some(peer), instance, lag: self.lag() }
+        replica::SeenReplica { peer: self.has("alone").then_some(peer), instance, lag: self.lag() }
     }
 
     fn decide(&self) -> Decision<Write> {
         let seen = match self.step.global_cluster {
-            Some(_) => Seen::Cluster(self.cluster().into()),
-            None => Seen::Replica(self.replica().into()),
+            Some(_) => SeenDatabase::Cluster(self.cluster().into()),
+            None => SeenDatabase::Replica(self.replica().into()),
         };
         self.step.decide(&seen, &self.sent(), &self.at)
     }

@@ -56,7 +56,7 @@ fn decide(case: &Case) -> String {
         seen: letters.chars().map(|it| (it != '?').then(|| if it == 'e' { east() } else { west() })).collect(),
         recognizable: [east(), west()].into_iter().filter(|_| case.recognizable).collect(),
     };
-    let seen = Seen {
+    let seen = SeenDns {
         wiring: serde_json::from_value(wiring).unwrap(),
         own: flag(west(), case.own, 50),
         other: case.other.map(|(state, second)| flag(east(), state, second)),
