@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use switchyard_shared::{
     aws::{Aws, Execution, briefly},
     error,
+    ids::Starter,
     input::Input,
     run::{Run, RunKey, Status},
 };
@@ -33,9 +34,9 @@ pub async fn follow(aws: &Aws, name: &str, options: &Options) -> Result<ExitCode
 }
 
 /// Starts an execution in the caller's name. A run never depends on that name, since STS may be down.
-pub async fn start(aws: &Aws, prefix: &str, input: &Input) -> Result<Report> {
+pub async fn start(aws: &Aws, starter: Starter, input: &Input) -> Result<Report> {
     let caller = briefly(aws.here().caller_arn()).await.ok().flatten();
-    let name = begin(aws, prefix, &Input { caller, ..input.clone() }).await?;
+    let name = begin(aws, starter, &Input { caller, ..input.clone() }).await?;
     remark(format_args!("Started {name} in {}.", aws.deployment.region));
     to_its_end(aws, &name, input.dry_run).await
 }

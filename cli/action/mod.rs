@@ -11,8 +11,8 @@ use futures::future::{Either, select};
 use itertools::Itertools;
 use switchyard_shared::{
     aws::Aws,
-    ids::{Deployment, Region},
-    input::{Action, COMMANDED, Input, Syntax, quoted},
+    ids::{Deployment, Region, Starter},
+    input::{Action, Input, Syntax, quoted},
 };
 
 use crate::{
@@ -45,7 +45,8 @@ pub async fn run(input: Input, options: &Options) -> Result<ExitCode> {
     confirm(&aws, &mut input, options).await?;
 
     // The other Region may be down, so its answer counts only if it comes before the run ends.
-    let following = pin!(async { anyhow::Ok(follow::show(&follow::start(&aws, COMMANDED, &input).await?, options)) });
+    let following =
+        pin!(async { anyhow::Ok(follow::show(&follow::start(&aws, Starter::Command, &input).await?, options)) });
     let (meant, following) = match select(following, pin!(meant_region(&aws, &input.plan, input.action))).await {
         Either::Left((exit, _)) => return exit,
         Either::Right(answered) => answered,

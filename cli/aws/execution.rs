@@ -5,12 +5,14 @@ use serde_json::json;
 use switchyard_shared::{
     aws::{Aws, Execution},
     clock,
+    ids::Starter,
     input::Input,
     run::{Failure, Run, Status},
 };
 
-/// Returns its name, which begins with `prefix`.
-pub async fn begin(aws: &Aws, prefix: &str, input: &Input) -> Result<String> {
+/// Returns its name.
+pub async fn begin(aws: &Aws, starter: Starter, input: &Input) -> Result<String> {
+    let prefix = starter.prefix();
     // With the time and a random part, because Step Functions starts each name only once.
     let name = format!("{prefix}{}-{}-{:04x}", input.action, clock::now().format("%Y%m%d-%H%M%S"), fastrand::u16(..));
     let unsure =

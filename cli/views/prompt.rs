@@ -6,7 +6,8 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use switchyard_shared::{
     aws::Aws,
-    input::{Action, COMMANDED, Input},
+    ids::Starter,
+    input::{Action, Input},
     plan::{Plan, Step, StepKind},
     rules::lock::Lock,
     run::{Run, RunStep, Status},
@@ -100,7 +101,7 @@ async fn resumed(aws: &Aws, plan: &str) -> Option<Run> {
 }
 
 async fn cuts(aws: &Aws, input: &Input) -> Result<Vec<String>> {
-    let name = begin(aws, COMMANDED, &Input { dry_run: true, ..input.clone() }).await?;
+    let name = begin(aws, Starter::Command, &Input { dry_run: true, ..input.clone() }).await?;
     let execution = loop {
         sleep(POLL).await;
         if let Some(ended) = aws.execution(&name).await?.filter(|it| it.status != Status::Running) {

@@ -5,13 +5,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use serde_json::{Map, json};
-use switchyard_shared::{
-    aws::Aws,
-    error::ErrorName,
-    input::{EVERYWHERE, Input},
-    rules::live::Live,
-    run::Status,
-};
+use switchyard_shared::{aws::Aws, error::ErrorName, ids::Starter, input::Input, rules::live::Live, run::Status};
 
 use crate::{
     action::follow,
@@ -39,7 +33,7 @@ pub async fn restore(input: &Input, options: &Options) -> Result<ExitCode> {
 
     let (mut reports, mut status) = (Map::new(), Status::Succeeded);
     for (aws, input) in runs {
-        let (report, region) = (follow::start(aws, EVERYWHERE, &input).await?, &aws.deployment.region);
+        let (report, region) = (follow::start(aws, Starter::CommandEverywhere, &input).await?, &aws.deployment.region);
         reports.insert(region.to_string(), json!(report));
         if report.status == Status::Running {
             remark("Once it has ended, run this command again for the rest.");

@@ -4,9 +4,9 @@
 use chrono::TimeDelta;
 use serde::Serialize;
 use switchyard_shared::{
-    ids::{Deployment, Time, stamp},
-    input::{COMMANDED, quoted},
-    run::{Run, RunStep, TRIGGERED, Work},
+    ids::{Deployment, Starter, Time, stamp},
+    input::quoted,
+    run::{Run, RunStep, Work},
 };
 
 const STATED: &str = "as stated by the caller";
@@ -44,11 +44,12 @@ impl People {
             _ => None,
         };
         Self {
-            // Anyone may choose any name.
-            started_by: match &run.key.id {
-                id if id.starts_with(TRIGGERED) => "a trigger, going by the execution's name",
-                id if id.starts_with(COMMANDED) => "the switchyard command, going by the execution's name",
-                _ => "unknown: the console, an API call or a rule",
+            started_by: match run.key.starter() {
+                Starter::Trigger => "a trigger, going by the execution's name",
+                Starter::Command | Starter::CommandEverywhere => {
+                    "the switchyard command, going by the execution's name"
+                }
+                Starter::Run | Starter::Other => "unknown: the console, an API call or a rule",
             },
             caller: run.caller.clone(),
             cloud_trail: look_up(&run.deployment, &run.key.id, run.key.started),

@@ -6,10 +6,10 @@ use switchyard_shared::{
     aws::{Aws, briefly},
     clock,
     error::{ErrorName, Result},
-    ids::Time,
+    ids::{Starter, Time},
     input::Input,
     rules::lock::Lock,
-    run::{Envelope, Failure, Run, TRIGGERED},
+    run::{Envelope, Failure, Run},
     runtime::{Event, Invocation, Labels, Notice, span},
     table::Revision,
 };
@@ -93,7 +93,7 @@ async fn tidy(aws: &Aws, execution: &Execution) -> Result<()> {
     let key = table.find_run(&execution.name, false).await?.filter(|key| (key.started - started).num_minutes() == 0);
     let Some(key) = key else {
         // No run was opened. A person sees that refusal at once; for a trigger, send a notice.
-        if execution.name.starts_with(TRIGGERED) {
+        if Starter::of(&execution.name) == Starter::Trigger {
             let subject = format!("a triggered run was refused in {}", aws.deployment.region);
             let cause = execution.failure().map_or("It was stopped.".into(), |failure| failure.cause);
             let what = format!(
@@ -137,7 +137,7 @@ async fn store(aws: &Aws, run: &Run, stored: &Run, revision: &Revision) -> Resul
     tracing::info!(outcome = ?run.outcome, released, "closed");
     // Whoever started a second run by hand has seen it refused, and a notice would read as if the first had failed.
     let duplicate = run.halted.as_ref().is_some_and(|it| it.error == ErrorName::RunInProgress);
-    let is_news = (released || stored.outcome.is_none()) && (!duplicate || run.key.id.starts_with(TRIGGERED));
+    let is_news = (released || stored.outcome.is_none()) && (!duplicate || run.key.starter() == Starter::Trigger);
     if let Some(notice) = Notice::ended(run).filter(|_| is_news) {
         notice.send(aws).await;
     }

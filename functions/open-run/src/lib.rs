@@ -11,11 +11,11 @@ use switchyard_shared::{
     aws::{Aws, briefly},
     clock,
     error::{ErrorName, Result},
-    ids::Time,
-    input::{Action, COMMANDED, Input},
+    ids::{Starter, Time},
+    input::{Action, Input},
     plan::{Plan, PlanResource, Settings},
     rules::lock::Lock,
-    run::{Envelope, Request, Run, RunKey, TRIGGERED},
+    run::{Envelope, Request, Run, RunKey},
     runtime::{Notice, span},
     table::{Shifted, StoredZones},
 };
@@ -112,8 +112,9 @@ async fn open_branch(aws: &Aws, execution: &Execution, key: &RunKey) -> Result<E
 /// The input as a person typed it. The definition passes it parsed, and so keeps only the last of a key given twice.
 /// None if Step Functions does not give it in time, and for an input that Switchyard wrote.
 async fn typed_input(aws: &Aws, name: &str) -> Option<String> {
-    if name.starts_with(COMMANDED) || name.starts_with(TRIGGERED) {
-        return None;
+    match Starter::of(name) {
+        Starter::Command | Starter::CommandEverywhere | Starter::Trigger => return None,
+        Starter::Run | Starter::Other => {}
     }
     let ask = async {
         loop {

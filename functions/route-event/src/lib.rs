@@ -13,14 +13,13 @@ use switchyard_shared::{
     clock,
     error::Result,
     fleet::Alarm,
-    ids::{Arn, Time, fingerprint},
+    ids::{Arn, Starter, Time, fingerprint},
     input::{Action, Input},
     plan::{Plan, Trigger},
     rules::{
         lock::Lock,
         trigger::{self, Pass, Situation},
     },
-    run::TRIGGERED,
     runtime::{Event, Notice},
     table::{AppliedPlan, Noticed, Peer},
 };
@@ -148,7 +147,7 @@ impl<'a> Episode<'a> {
 
     fn name(&self) -> String {
         let episode = fingerprint(&format!("{} {}", self.input.words(), self.began));
-        format!("{TRIGGERED}{:.40}-{episode}", self.input.plan)
+        format!("{}{:.40}-{episode}", Starter::Trigger.prefix(), self.input.plan)
     }
 
     /// Starts the episode's execution, and up to two more if a passing fault kept it from the lock.

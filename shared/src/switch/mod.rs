@@ -16,7 +16,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
     error::{Error, ErrorName, Result},
-    ids::{Deployment, Region, Span, Time},
+    ids::{Deployment, Region, Span, Starter, Time},
     input::{Action, Input, Syntax},
     observer::Observer,
     plan::Plan,
@@ -123,7 +123,7 @@ impl Situation {
 
     /// For `check` and `status`: as in a dry run of `activate` that starts now.
     pub fn without_run(plan: &Plan, deployment: &Deployment, now: Time) -> Result<Self> {
-        let run = RunKey { id: crate::input::COMMANDED.into(), started: now, dry: true, branch: None };
+        let run = RunKey { id: Starter::Command.prefix().into(), started: now, dry: true, branch: None };
         Ok(Self {
             deployment: deployment.clone(),
             other_region: plan.other_region(&deployment.region).cloned().ok_or_else(one_region)?,

@@ -54,6 +54,7 @@ mod deployment;
 mod dns;
 mod place;
 mod span;
+mod starter;
 
 pub use arn::{Arn, Kind, Scalable};
 pub use deployment::Deployment;
@@ -61,6 +62,7 @@ pub use dns::{HostedZoneId, RecordName, dns_text};
 pub use place::{AccountId, Region, Zone, ZoneId, ZoneName, Zones};
 use sha2::{Digest, Sha256};
 pub use span::{Span, Time, stamp};
+pub use starter::Starter;
 
 /// ceil(`percent` × `count` / 100) in integers: floating point makes 110% of 50 into 56.
 pub fn share(percent: u32, count: u32) -> u32 {

@@ -7,7 +7,7 @@ use std::{collections::BTreeMap, fmt};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-pub use spell::{COMMANDED, EVERYWHERE, Syntax, quoted};
+pub use spell::{Syntax, quoted};
 
 use crate::{
     error::one_line,

@@ -3,12 +3,10 @@
 use itertools::Itertools;
 
 use super::{Input, is_name};
-use crate::{error::one_line, ids::Deployment};
-
-/// How the command begins the names of the executions that it starts.
-pub const COMMANDED: &str = "cli-";
-/// The same, for the runs of `restore --everywhere`.
-pub const EVERYWHERE: &str = "cli-everywhere-";
+use crate::{
+    error::one_line,
+    ids::{Deployment, Starter},
+};
 
 /// How a user gave an input. A message answers in the same terms.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,7 +18,10 @@ pub enum Syntax {
 impl Syntax {
     /// Going by an execution's name.
     pub fn of(execution: &str) -> Self {
-        if execution.starts_with(COMMANDED) { Self::Flags } else { Self::Json }
+        match Starter::of(execution) {
+            Starter::Command | Starter::CommandEverywhere => Self::Flags,
+            Starter::Trigger | Starter::Run | Starter::Other => Self::Json,
+        }
     }
 
     /// An option's name, from its JSON key: `--skip-steps` or `skipSteps`, in backticks.

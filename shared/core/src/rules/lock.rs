@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ids::Time,
+    ids::{Starter, Time},
     input::Action,
-    run::{AnySwitch, Run, RunKey, RunStep, State, Status, TRIGGERED},
+    run::{AnySwitch, Run, RunKey, RunStep, State, Status},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,7 +59,8 @@ impl Lock {
         let mut latest = earlier.map(|lock| lock.latest.clone()).unwrap_or_default();
         // If the last holder never released the lock, assume the earliest end, so that later alarms still start a run.
         latest.values_mut().for_each(|tenure| tenure.ended = tenure.ended.or(Some(tenure.won)));
-        let triggered = run.key.id.starts_with(TRIGGERED).then_some(now).or_else(|| latest.get(&action)?.triggered);
+        let triggered =
+            (run.key.starter() == Starter::Trigger).then_some(now).or_else(|| latest.get(&action)?.triggered);
         let keeps_load = run.resumes.is_some() && latest.get(&action).is_some_and(|earlier| earlier.keeps_load);
         latest.insert(action, Tenure { won: now, ended: None, succeeded: false, triggered, keeps_load });
         let completed_failover = earlier.and_then(|lock| lock.completed_failover);

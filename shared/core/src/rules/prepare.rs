@@ -3,9 +3,8 @@
 use super::{journal::Hold, live::Live, lock::Lock};
 use crate::{
     error::{Result, one_line},
-    ids::{Region, Span, Time, fingerprint, stamp},
+    ids::{Region, Span, Starter, Time, fingerprint, stamp},
     input::{Action, Input},
-    run::TRIGGERED,
 };
 
 /// What says whether a prepared Region has the load, or is about to get it.
@@ -46,7 +45,8 @@ pub fn expiry<'a>(plan: &str, holds: impl Iterator<Item = &'a Hold>, now: Time) 
     let until = holds.filter(|hold| hold.plan == plan && hold.has_expired(now)).filter_map(|hold| hold.until).max()?;
     let minutes = Span::between(until, now).0 / 60;
     let attempt = (minutes + 1).ilog2().min(4) + minutes / 60;
-    let name = format!("{TRIGGERED}{plan:.40}-expiry-{}", fingerprint(&format!("{plan} {until} {attempt}")));
+    let prefix = Starter::Trigger.prefix();
+    let name = format!("{prefix}{plan:.40}-expiry-{}", fingerprint(&format!("{plan} {until} {attempt}")));
     let comment = Some(format!("The preparation's time was up at {}", stamp(until)));
     Some((name, Input { expired: true, comment, ..Input::new(plan, Action::Restore) }))
 }

@@ -6,12 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Failure, Run, RunKey, RunStep, Work};
 use crate::{
-    ids::{Time, fingerprint},
+    ids::{Starter, Time, fingerprint},
     plan::needs::Needs,
 };
-
-/// How `start-branches` begins the names of the executions that it starts.
-pub const BRANCHED: &str = "branch-";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -78,7 +75,7 @@ impl Run {
     /// The name of a branch's execution. Step Functions starts each name only once.
     pub fn branch_name(&self) -> String {
         let own = self.steps.last().map_or("", |step| &step.name);
-        format!("{BRANCHED}{own:.48}-{}", fingerprint(&self.key.text()))
+        format!("{}{own:.48}-{}", Starter::Run.prefix(), fingerprint(&self.key.text()))
     }
 
     /// Fails the step that is under way, if any. For a function or an execution that ended without doing so.

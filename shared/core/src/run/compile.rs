@@ -5,12 +5,11 @@ use std::mem::discriminant;
 use itertools::Itertools;
 
 use super::{
-    AnySwitch, HookCall, Order, Phase, ResourceStatus, Run, RunKey, RunStep, State, TRIGGERED, Work,
-    switch::list_lags_ahead,
+    AnySwitch, HookCall, Order, Phase, ResourceStatus, Run, RunKey, RunStep, State, Work, switch::list_lags_ahead,
 };
 use crate::{
     error::{ErrorName, Result, closest, first, one_line, suggest},
-    ids::{Deployment, Kind, Region, Span, Zone, Zones},
+    ids::{Deployment, Kind, Region, Span, Starter, Zone, Zones},
     input::{Action, Input, Syntax},
     plan::{DEFAULT_TIMEOUT, Plan, PlanResource, Step, StepKind, Zonal, needs},
 };
@@ -47,7 +46,7 @@ impl Request<'_> {
             caller: self.input.caller.clone(),
             triggered: match self.resumes {
                 Some(earlier) => earlier.triggered,
-                None => self.input.triggered_at().filter(|_| self.key.id.starts_with(TRIGGERED)),
+                None => self.input.triggered_at().filter(|_| self.key.starter() == Starter::Trigger),
             },
             deployment: self.deployment.clone(),
             other_region: self.plan.other_region(&self.deployment.region).cloned(),

@@ -18,7 +18,7 @@ mod shift;
 mod step;
 mod switch;
 
-pub use branch::{BRANCHED, Order};
+pub use branch::Order;
 use chrono::SecondsFormat;
 pub use compile::Request;
 pub use envelope::{Envelope, Line, Tally};
@@ -30,13 +30,10 @@ pub use step::{Answer, Failure, HookCall, Mark, Phase, RunStep, Work};
 pub use switch::{AnySwitch, DnsSwitch, LagAhead, SwitchWork};
 
 use crate::{
-    ids::{Deployment, Region, Span, Time, Zone, fingerprint},
+    ids::{Deployment, Region, Span, Starter, Time, Zone, fingerprint},
     input::{Action, Input, Syntax},
     plan::Accounts,
 };
-
-/// How `route-event` begins the names of the executions that it starts.
-pub const TRIGGERED: &str = "trigger-";
 
 /// Step Functions frees an execution's name after 90 days, so the name alone does not tell runs apart.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,6 +48,10 @@ pub struct RunKey {
 }
 
 impl RunKey {
+    pub fn starter(&self) -> Starter {
+        Starter::of(&self.id)
+    }
+
     /// Sorts by time.
     pub fn text(&self) -> String {
         let branch = self.branch.map(|place| format!("#{place}")).unwrap_or_default();

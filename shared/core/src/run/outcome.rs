@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::{Failure, ResourceStatus, Run, RunStep, State, Work, envelope::WORST};
 use crate::{
     error::{ErrorName, first, one_line},
-    ids::{Kind, Span, Time, stamp},
-    input::{Action, EVERYWHERE, Input, Syntax},
+    ids::{Kind, Span, Starter, Time, stamp},
+    input::{Action, Input, Syntax},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -221,7 +221,7 @@ impl Run {
             let offer = Syntax::of(&self.key.id).offer(&input, &self.deployment.in_region(other));
             format!("This is {}; if you meant {other}, run {offer}.", self.deployment.region)
         };
-        let is_meant_for_here = self.input.expired || self.key.id.starts_with(EVERYWHERE);
+        let is_meant_for_here = self.input.expired || self.key.starter() == Starter::CommandEverywhere;
         self.other_region.iter().filter(|_| idle && !is_meant_for_here).map(hint).collect()
     }
 

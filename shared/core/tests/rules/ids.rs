@@ -2,7 +2,7 @@
 
 use switchyard_core::{
     error::{one_line, suggest},
-    ids::{AccountId, Arn, Deployment, Kind, Region, Span, share},
+    ids::{AccountId, Arn, Deployment, Kind, Region, Span, Starter, share},
 };
 
 use crate::given::*;
@@ -138,5 +138,19 @@ fn a_zone_shows_its_region() {
     ];
     for (zone, shown) in cases {
         assert_eq!(Region::of_zone(zone), shown.map(region), "{zone}");
+    }
+}
+
+#[test]
+fn an_executions_name_says_who_started_it() {
+    for (name, starter) in [
+        ("trigger-shop-expiry-01", Starter::Trigger),
+        ("cli-restore-20260101", Starter::Command),
+        ("cli-everywhere-restore-20260101", Starter::CommandEverywhere),
+        ("branch-cli-activate-01", Starter::Run),
+        ("triggered", Starter::Other),
+        ("my-cli-run", Starter::Other),
+    ] {
+        assert_eq!(Starter::of(name), starter, "{name}");
     }
 }

@@ -2,9 +2,10 @@
 
 use switchyard_core::{
     error::ErrorName,
+    ids::Starter,
     input::Action::{self, *},
     rules::lock::{Lock, Tenure},
-    run::{Run, TRIGGERED},
+    run::Run,
 };
 
 use crate::given::*;
@@ -67,7 +68,7 @@ fn only_a_failover_that_succeeded_is_completed_but_any_counts_as_taking_the_load
 #[test]
 fn a_run_by_hand_does_not_restart_a_cooldown_and_a_lost_holder_ended_when_it_began() {
     let mut triggered = run(Activate);
-    triggered.key.id.insert_str(0, TRIGGERED);
+    triggered.key.id.insert_str(0, Starter::Trigger.prefix());
     let by_hand = Lock::won_by(Some(&Lock::won_by(None, &triggered, minute(1))), &run(Activate), minute(5));
     let lock = Lock::won_by(Some(&by_hand), &run(Drill), minute(9));
     assert_eq!(

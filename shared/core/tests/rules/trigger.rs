@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 use chrono::TimeDelta;
 use switchyard_core::{
     fleet::Alarm,
-    ids::{Arn, Time},
+    ids::{Arn, Starter, Time},
     input::Action::{self, *},
     plan::{Trigger, When},
     rules::{
         lock::Lock,
         trigger::{Pass, Situation, admit, episode},
     },
-    run::TRIGGERED,
 };
 
 use crate::given::*;
@@ -47,9 +46,9 @@ impl Watch {
         self
     }
 
-    fn after(self, action: Action, prefix: &str, won: i64, ended: Option<i64>) -> Self {
+    fn after(self, action: Action, starter: Starter, won: i64, ended: Option<i64>) -> Self {
         let mut run = run(action);
-        run.key.id.insert_str(0, prefix);
+        run.key.id.insert_str(0, starter.prefix());
         ended.into_iter().for_each(|at| run.conclude(minute(at)));
         let lock = Lock::won_by(self.lock.as_ref(), &run, minute(won));
         Self { lock: lock.released_by(&run).or(Some(lock)), ..self }
@@ -80,26 +79,26 @@ fn an_episode_begins_when_the_last_of_its_alarms_fires() {
 fn one_episode_starts_one_run_however_often_or_late_it_is_looked_at() {
     let answered = Err(Pass::Quiet("a run of activate has already answered it".into()));
     assert_eq!(firing_since(5).decide(Activate, 5), Ok(()));
-    assert_eq!(firing_since(5).after(Activate, TRIGGERED, 5, None).decide(Activate, 6), answered);
-    assert_eq!(firing_since(5).after(Activate, TRIGGERED, 5, Some(9)).decide(Activate, 900), answered);
+    assert_eq!(firing_since(5).after(Activate, Starter::Trigger, 5, None).decide(Activate, 6), answered);
+    assert_eq!(firing_since(5).after(Activate, Starter::Trigger, 5, Some(9)).decide(Activate, 900), answered);
     // A second alarm for the same incident, which fires while the run is under way.
-    assert_eq!(firing_since(7).after(Activate, TRIGGERED, 5, None).decide(Activate, 8), answered);
-    assert_eq!(firing_since(9).after(Activate, "", 5, Some(9)).decide(Activate, 900), answered);
+    assert_eq!(firing_since(7).after(Activate, Starter::Trigger, 5, None).decide(Activate, 8), answered);
+    assert_eq!(firing_since(9).after(Activate, Starter::Other, 5, Some(9)).decide(Activate, 900), answered);
 }
 
 #[test]
 fn an_alarm_that_flaps_waits_out_the_cooldown_of_a_triggered_run_only() {
-    let again = Watch { left: Some(minute(8)), ..firing_since(10).after(Activate, TRIGGERED, 5, Some(7)) };
+    let again = Watch { left: Some(minute(8)), ..firing_since(10).after(Activate, Starter::Trigger, 5, Some(7)) };
     assert_eq!(again.decide(Activate, 64), held("it is in its cooldown until 2026-01-01T01:05:00Z"));
     assert_eq!(again.decide(Activate, 65), Ok(()));
     assert_eq!(again.decide(Shift, 10), Ok(()));
-    assert_eq!(firing_since(10).after(Activate, "", 5, Some(7)).decide(Activate, 10), Ok(()));
+    assert_eq!(firing_since(10).after(Activate, Starter::Other, 5, Some(7)).decide(Activate, 10), Ok(()));
 }
 
 #[test]
 fn a_flap_never_repeats_a_failover_that_still_stands() {
     let flap = held("it began in the cooldown of a run that has already moved the load here");
-    let after = |action, since| firing_since(since).after(action, TRIGGERED, 5, Some(7));
+    let after = |action, since| firing_since(since).after(action, Starter::Trigger, 5, Some(7));
     assert_eq!(after(Activate, 64).decide(Activate, 900), flap);
     assert_eq!(Watch { left: Some(minute(6)), ..after(Activate, 10) }.decide(Activate, 900), flap);
     assert_eq!(Watch { left: Some(minute(7)), ..after(Activate, 10) }.decide(Activate, 900), Ok(()));
@@ -143,17 +142,17 @@ fn suppression_ends_an_episode_but_a_wait_period_only_delays_it() {
 
 #[test]
 fn a_running_run_holds_back_only_what_does_not_outrank_it() {
-    assert_eq!(firing_since(5).after(Drill, "", 1, None).decide(Shift, 5), Ok(()));
-    let during_failover = firing_since(5).after(Activate, "", 1, None);
+    assert_eq!(firing_since(5).after(Drill, Starter::Other, 1, None).decide(Shift, 5), Ok(()));
+    let during_failover = firing_since(5).after(Activate, Starter::Other, 1, None);
     assert_eq!(during_failover.decide(Shift, 5), held("run activate (activate) holds the plan's lock"));
-    assert_eq!(firing_since(5).after(Activate, "", 1, Some(2)).decide(Shift, 5), Ok(()));
+    assert_eq!(firing_since(5).after(Activate, Starter::Other, 1, Some(2)).decide(Shift, 5), Ok(()));
 }
 
 #[test]
 fn a_failover_answers_an_alarm_that_would_only_prepare_for_it() {
     let answered = Err(Pass::Quiet("a failover has already answered it".into()));
-    assert_eq!(firing_since(5).after(Activate, "", 2, None).decide(Prepare, 6), answered);
-    assert_eq!(firing_since(5).after(Activate, "", 6, Some(9)).decide(Prepare, 10), answered);
-    assert_eq!(firing_since(5).after(Activate, "", 2, Some(3)).decide(Prepare, 6), Ok(()));
-    assert_eq!(firing_since(5).after(Prepare, TRIGGERED, 2, None).decide(Activate, 6), Ok(()));
+    assert_eq!(firing_since(5).after(Activate, Starter::Other, 2, None).decide(Prepare, 6), answered);
+    assert_eq!(firing_since(5).after(Activate, Starter::Other, 6, Some(9)).decide(Prepare, 10), answered);
+    assert_eq!(firing_since(5).after(Activate, Starter::Other, 2, Some(3)).decide(Prepare, 6), Ok(()));
+    assert_eq!(firing_since(5).after(Prepare, Starter::Trigger, 2, None).decide(Activate, 6), Ok(()));
 }

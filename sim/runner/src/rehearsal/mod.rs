@@ -23,8 +23,7 @@ use stage::Stage;
 use switchyard_engine::Notice;
 use switchyard_shared::{
     clock,
-    ids::{Span, Time},
-    run::BRANCHED,
+    ids::{Span, Starter, Time},
 };
 use switchyard_simulator::{Call, Change, Snapshot};
 use tokio::time::{Instant, sleep, timeout};
@@ -221,7 +220,7 @@ impl Rehearsal {
             Step::Stop => {
                 let mut running = self.console().executions().await?;
                 running.retain(|execution| {
-                    execution.is_running() && !execution.execution_arn.contains(&format!(":{BRANCHED}"))
+                    execution.is_running() && !execution.execution_arn.contains(&format!(":{}", Starter::Run.prefix()))
                 });
                 ensure!(!running.is_empty(), "no execution is running in {}", self.region);
                 for execution in running {
