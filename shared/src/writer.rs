@@ -22,50 +22,91 @@ pub struct Writer<'a, F> {
     check_lock: F,
 }
 
+/// Whether a raise sets a service's desired count. `UpdateService` has a low rate, and a minimum lifts the count too.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SetCount {
+    Now,
+    /// Only if the write of the bounds fails.
+    IfUnpinned,
+    /// The caller comes back for it.
+    Later,
+}
+
+/// How a raise ended.
+#[must_use]
+pub struct Raised {
+    /// Why a service's bounds could not be written. That does not stop the raise.
+    pub unpinned: Option<Error>,
+    /// How the other writes ended.
+    pub result: Result<()>,
+}
+
+/// How one write ended.
+#[must_use]
+pub struct Written {
+    /// It was sent and not refused, even if `result` is an error.
+    pub may_have_applied: bool,
+    pub result: Result<()>,
+}
+
 impl<'a, F: AsyncFn() -> Result<()>> Writer<'a, F> {
     pub fn new(observer: &'a Observer<'a>, arn: &'a Arn, check_lock: F) -> Self {
         Self { observer, arn, check_lock }
     }
 
-    /// Makes a raise's writes and logs them in the row. Returns why a service's bounds could not be written, and how the
-    /// rest ended. If the scheduled actions cannot be suspended, the row says why and the raise stands.
+    /// Makes a raise's writes and logs them in the row. If the scheduled actions cannot be suspended, the row says why
+    /// and the raise stands.
     pub async fn raise(
         &self,
         row: &mut ResourceStatus,
         before: Capacity,
         writes: &[Write],
+        set_count: SetCount,
         suspends: bool,
-    ) -> (Option<Error>, Result<()>) {
-        let (mut sent, mut unpinned, mut ended) = (Vec::new(), None, Ok(()));
+    ) -> Raised {
+        let mut sent = Vec::new();
+        let mut raised = Raised { unpinned: None, result: Ok(()) };
         for &write in writes {
+            let is_due = match (write, set_count) {
+                (Write::Bounds { .. }, _) | (Write::Desired(_), SetCount::Now) => true,
+                (Write::Desired(_), SetCount::IfUnpinned) => raised.unpinned.is_some(),
+                (Write::Desired(_), SetCount::Later) => false,
+            };
+            if !is_due {
+                continue;
+            }
             // Keep the desired count as read: ECS lifts it to a new minimum only after a delay.
             let decided_from = Capacity { desired: before.desired, ..before.after(&sent) };
-            let (applied, result) = self.capacity(decided_from, write).await;
-            sent.extend(applied.then_some(write));
-            let Err(error) = result else { continue };
-            // A service's count has a call of its own, so it is raised even when its bounds cannot be.
-            let is_bounds = self.arn.kind() == Kind::Service && matches!(write, Write::Bounds { .. });
-            if is_bounds && error.name == ErrorName::AwsError {
-                unpinned = Some(error);
-            } else {
-                ended = Err(error);
-                break;
+            let written = self.capacity(decided_from, write).await;
+            if written.may_have_applied {
+                sent.push(write);
+            }
+            let is_service_bounds = self.arn.kind() == Kind::Service && matches!(write, Write::Bounds { .. });
+            match written.result {
+                Ok(()) => {}
+                // A service's count has a call of its own, so it is raised even when its bounds cannot be.
+                Err(error) if is_service_bounds && error.name == ErrorName::AwsError => raised.unpinned = Some(error),
+                Err(error) => {
+                    raised.result = Err(error);
+                    break;
+                }
             }
         }
         row.log(before, &sent, clock::now());
         // Last, because for a service this call too pulls the desired count under the maximum.
-        if suspends && unpinned.is_none() && ended.is_ok() {
+        if suspends && raised.unpinned.is_none() && raised.result.is_ok() {
             match self.suspend_schedule(row, true).await {
                 Err(error) if error.name == ErrorName::AwsError => row.raise.unsuspended = Some(error.cause),
-                result => ended = result,
+                result => raised.result = result,
             }
         }
-        (unpinned, ended)
+        raised
     }
 
     /// Suspends or resumes the scheduled actions, and logs that in the row.
     pub async fn suspend_schedule(&self, row: &mut ResourceStatus, suspended: bool) -> Result<()> {
-        let (fleet, sent) = (&self.observer.fleet, Sent::ScheduleSuspended(suspended));
+        let fleet = &self.observer.fleet;
+        let sent = Sent::ScheduleSuspended(suspended);
         let read = Cell::new(Suspensions::default());
         let is_wanted = async || {
             read.set(fleet.suspensions(self.arn).await?);
@@ -73,56 +114,60 @@ impl<'a, F: AsyncFn() -> Result<()>> Writer<'a, F> {
             let wanted = now != suspended;
             self.settle(wanted.then_some(&sent), ReadBack::ScheduleSuspended(now)).await.map(|()| wanted)
         };
-        let attempts = self.attempts(Some((&sent, false)), is_wanted);
+        let attempts = self.attempts(StoredAs::Unanswered(&sent), is_wanted);
         let result = fleet.suspend_schedule(self.arn, suspended, || read.get(), &attempts).await;
-        let applied = attempts.unrefused.get() > 0;
+        let applied = attempts.may_have_applied();
         tracing::info!(arn = %self.arn, suspended, sent = applied, ok = result.is_ok(), "write to the schedule");
         row.changes.extend(applied.then(|| Change::schedule(self.arn.kind(), suspended, clock::now())));
         result
     }
 
-    /// Makes a write that was decided from `before`. Returns whether AWS may have applied it, and how it ended.
-    pub async fn capacity(&self, before: Capacity, write: Write) -> (bool, Result<()>) {
-        let (fleet, sent) = (&self.observer.fleet, Sent::Capacity(write));
-        // A minimum lifts the desired count by itself.
-        let is_lifted =
-            matches!(write, Write::Desired(to) if to > before.desired && before.bounds.is_some_and(|b| b.min >= to));
+    /// Makes a write that was decided from `before`.
+    pub async fn capacity(&self, before: Capacity, write: Write) -> Written {
+        let fleet = &self.observer.fleet;
+        let sent = Sent::Capacity(write);
+        let stored_as = match (write, before.bounds) {
+            // The minimum lifts the desired count that far by itself.
+            (Write::Desired(to), Some(bounds)) if before.desired < to && to <= bounds.min => StoredAs::Masked(&sent),
+            _ => StoredAs::Unanswered(&sent),
+        };
         // AWS has no compare-and-set, and the wait for the rate limit can be long: a scale-out since must not be undone.
         let is_wanted = async || {
             let now = fleet.before_write(self.arn, write).await?;
             let wanted = is_still_wanted(write, before, now)?;
             self.settle(wanted.then_some(&sent), ReadBack::Capacity(now)).await.map(|()| wanted)
         };
-        let attempts = self.attempts(Some((&sent, is_lifted)), is_wanted);
+        let attempts = self.attempts(stored_as, is_wanted);
         let result = fleet.send(self.arn, write, &attempts).await;
-        let applied = attempts.unrefused.get() > 0;
-        tracing::info!(arn = %self.arn, %before, ?write, sent = applied, ok = result.is_ok(), "write");
-        (applied, result)
+        let may_have_applied = attempts.may_have_applied();
+        tracing::info!(arn = %self.arn, %before, ?write, sent = may_have_applied, ok = result.is_ok(), "write");
+        Written { may_have_applied, result }
     }
 
     pub async fn start_shift(&self, zone: &ZoneId, lasts: Span, comment: &str) -> Result<()> {
-        let (clients, sent) = (self.observer.fleet.clients(self.arn).await?, Sent::StartShift(comment.into()));
-        let attempts = self.attempts(Some((&sent, false)), async || self.shift_is_wanted(&sent).await);
+        let clients = self.observer.fleet.clients(self.arn).await?;
+        let sent = Sent::StartShift(comment.into());
+        let attempts = self.attempts(StoredAs::Unanswered(&sent), async || self.shift_is_wanted(&sent).await);
         clients.start_shift(self.arn, zone, lasts, comment, &attempts).await
     }
 
     /// A late extension does no harm, so it is not stored.
     pub async fn extend_shift(&self, shift: &Shift, lasts: Span) -> Result<()> {
         let clients = self.observer.fleet.clients(self.arn).await?;
-        clients.extend_shift(shift, lasts, &self.attempts(None, async || Ok(true))).await
+        clients.extend_shift(shift, lasts, &self.attempts(StoredAs::Nothing, async || Ok(true))).await
     }
 
     pub async fn cancel_shift(&self, shift: &Shift) -> Result<()> {
-        let (clients, sent) =
-            (self.observer.fleet.clients(self.arn).await?, Sent::CancelShift(shift.id.clone().unwrap_or_default()));
-        clients
-            .cancel_shift(shift, &self.attempts(Some((&sent, false)), async || self.shift_is_wanted(&sent).await))
-            .await
+        let clients = self.observer.fleet.clients(self.arn).await?;
+        let sent = Sent::CancelShift(shift.id.clone().unwrap_or_default());
+        let attempts = self.attempts(StoredAs::Unanswered(&sent), async || self.shift_is_wanted(&sent).await);
+        clients.cancel_shift(shift, &attempts).await
     }
 
     /// Why the resource's shifts may be about to change: a write that `is_against` the caller may still land.
     pub async fn late_shift(&self, is_against: impl Fn(&Sent) -> bool) -> Result<Option<String>> {
-        let (mut unanswered, now) = (self.observer.table.unanswered(Some(self.arn)).await?, clock::now());
+        let mut unanswered = self.observer.table.unanswered(Some(self.arn)).await?;
+        let now = clock::now();
         unanswered.retain(|stored| is_against(&stored.value.sent));
         if unanswered.is_empty() {
             return Ok(None);
@@ -160,7 +205,7 @@ impl<'a, F: AsyncFn() -> Result<()>> Writer<'a, F> {
         Ok(())
     }
 
-    fn attempts<'w, W>(&'w self, stored_as: Option<(&'w Sent, bool)>, is_wanted: W) -> Attempts<'w, F, W> {
+    fn attempts<'w, W>(&'w self, stored_as: StoredAs<'w>, is_wanted: W) -> Attempts<'w, F, W> {
         Attempts { writer: self, stored_as, is_wanted, key: RefCell::default(), unrefused: Cell::new(0) }
     }
 }
@@ -181,11 +226,20 @@ fn is_still_wanted(write: Write, before: Capacity, now: Capacity) -> Result<bool
     }
 }
 
+/// What the table holds for an attempt until AWS answers it.
+#[derive(Clone, Copy)]
+enum StoredAs<'a> {
+    Nothing,
+    /// A later read can show whether it landed.
+    Unanswered(&'a Sent),
+    /// No read can show whether it landed, because something else has the same effect.
+    Masked(&'a Sent),
+}
+
 /// The attempts of one write.
 struct Attempts<'a, F, W> {
     writer: &'a Writer<'a, F>,
-    /// What each is stored as, and whether it is masked from the start.
-    stored_as: Option<(&'a Sent, bool)>,
+    stored_as: StoredAs<'a>,
     is_wanted: W,
     /// The key of the latest attempt's record.
     key: RefCell<Option<String>>,
@@ -193,21 +247,36 @@ struct Attempts<'a, F, W> {
     unrefused: Cell<u32>,
 }
 
+impl<F, W> Attempts<'_, F, W> {
+    fn may_have_applied(&self) -> bool {
+        self.unrefused.get() > 0
+    }
+
+    async fn store(&self) -> Result<()> {
+        let Writer { observer, arn, .. } = self.writer;
+        let unanswered =
+            |sent: &Sent| Unanswered { arn: (*arn).clone(), sent: sent.clone(), at: clock::now(), masked: false };
+        let record = match self.stored_as {
+            StoredAs::Nothing => return Ok(()),
+            StoredAs::Unanswered(sent) => unanswered(sent),
+            StoredAs::Masked(sent) => Unanswered { masked: true, ..unanswered(sent) },
+        };
+        let key = format!("{}#{}", arn.identity(), fingerprint(&format!("{record:?}")));
+        let stored = observer.table.set(&key, &record).await;
+        // Even after an error, since the table may have taken the record.
+        self.key.replace(Some(key));
+        stored
+    }
+}
+
 impl<F: AsyncFn() -> Result<()>, W: AsyncFn() -> Result<bool>> Gate for Attempts<'_, F, W> {
     async fn open(&self) -> Result<bool> {
         if !(self.is_wanted)().await? {
             return Ok(false);
         }
-        let Writer { observer, arn, check_lock } = self.writer;
-        let mut stored = Ok(());
-        if let Some((sent, masked)) = self.stored_as {
-            let record = Unanswered { arn: (*arn).clone(), sent: sent.clone(), at: clock::now(), masked };
-            let key = format!("{}#{}", arn.identity(), fingerprint(&format!("{record:?}")));
-            stored = observer.table.set(&key, &record).await;
-            self.key.replace(Some(key));
-        }
+        let stored = self.store().await;
         self.unrefused.update(|count| count + 1);
-        let allowed = if stored.is_ok() { check_lock().await } else { stored };
+        let allowed = if stored.is_ok() { (self.writer.check_lock)().await } else { stored };
         if allowed.is_err() {
             self.answered(false).await;
         }
@@ -215,7 +284,9 @@ impl<F: AsyncFn() -> Result<()>, W: AsyncFn() -> Result<bool>> Gate for Attempts
     }
 
     async fn answered(&self, applied: bool) {
-        self.unrefused.update(|count| count - u32::from(!applied));
+        if !applied {
+            self.unrefused.update(|count| count - 1);
+        }
         let Some(key) = self.key.take() else { return };
         // If this delete fails, a later step only waits until the record expires.
         if let Err(error) = self.writer.observer.table.delete::<Unanswered>(&key).await {

@@ -19,7 +19,7 @@ use switchyard_shared::{
     },
     run::ResourceStatus,
     table::{Revision, Stored},
-    writer::Writer,
+    writer::{Raised, SetCount, Writer},
 };
 use tokio::time::sleep;
 
@@ -49,7 +49,8 @@ impl Keeper<'_> {
     pub async fn check<'h>(&self, held: &'h [Held<'h>]) -> (Vec<(&'h Held<'h>, Finding)>, Result<()>) {
         let by_arn: BTreeMap<_, _> = held.iter().map(|held| (&held.stored.value.arn, held)).collect();
         let row = |held: &Held<'_>| held.floor.kept.unwrap_or(held.floor.watched).row(&held.stored.value.arn);
-        let (mut rows, verdicts) = (held.iter().map(row).collect_vec(), RefCell::new(Vec::new()));
+        let mut rows = held.iter().map(row).collect_vec();
+        let verdicts = RefCell::new(Vec::new());
         self.observer
             .each_with_capacity(rows.iter_mut().collect(), async |row, seen| {
                 let held = by_arn[&row.arn];
@@ -59,7 +60,9 @@ impl Keeper<'_> {
             })
             .await;
 
-        let (mut findings, mut with_capacity, mut result) = (Vec::new(), Vec::new(), Ok(()));
+        let mut findings = Vec::new();
+        let mut with_capacity = Vec::new();
+        let mut result = Ok(());
         for (held, verdict) in verdicts.into_inner() {
             match verdict {
                 Ok(CapacityCheck::Trouble(trouble, details)) => findings.push((held, Some((trouble, details)))),
@@ -78,22 +81,27 @@ impl Keeper<'_> {
         row: &mut ResourceStatus,
         seen: Result<(Resource, Capacity)>,
     ) -> Result<CapacityCheck> {
-        let (Held { stored, floor }, cut) = (held, |details| Ok(CapacityCheck::Trouble(Trouble::Cut, details)));
+        let Held { stored, floor } = held;
+        let cut = |details| Ok(CapacityCheck::Trouble(Trouble::Cut, details));
         let (resource, before) = match seen {
             Err(gone) if gone.name == ErrorName::ResourceUnusable => return cut("it no longer exists".into()),
             seen => seen?,
         };
-        let why_not = match &resource.unread_bounds {
-            _ if !stored.value.is_about(resource.created) => Some("it is a new resource of the same name"),
-            _ if floor.kept.is_none() => Some(NOT_KEPT),
-            Some(error) if !row.settings.raise_maximum => return Err(error.clone()),
-            _ => None,
+        let why_not_raised = if !stored.value.is_about(resource.created) {
+            Some("it is a new resource of the same name".to_owned())
+        } else if floor.kept.is_none() {
+            Some(NOT_KEPT.to_owned())
+        } else if let Some(error) = &resource.unread_bounds
+            && !row.settings.raise_maximum
+        {
+            return Err(error.clone());
+        } else {
+            self.raise(stored, row, &resource, before).await?
         };
-        let failure = if why_not.is_none() { self.raise(stored, row, &resource, before).await? } else { None };
         let after = row.after.unwrap_or(before);
         if let Some(details) = floor.watched.cut(after) {
             let limit = if floor.kept == Some(floor.watched) { "the plan allows no higher raise" } else { NOT_KEPT };
-            return cut(format!("{details}; {}", failure.as_deref().or(why_not).unwrap_or(limit)));
+            return cut(format!("{details}; {}", why_not_raised.as_deref().unwrap_or(limit)));
         }
         if !row.changes.is_empty() {
             let changes = row.changes.iter().map(|change| format!("{} to {}", change.before, change.after)).join("; ");
@@ -121,20 +129,18 @@ impl Keeper<'_> {
         let writer = Writer::new(&self.observer, &stored.value.arn, async || self.check_idle(stored, &revision).await);
         // In a large cut the minimum is left to lift the count. If it does not, the next check sets the count.
         let has_queue = self.observer.fleet.aws().calls_ready(row.arn.account(), "ecs:UpdateService") == 0;
-        let lifts = has_queue && matches!(writes[..], [Write::Bounds { min: Some(_), .. }, Write::Desired(_)]);
-        let (first, count) = writes.split_at(writes.len() - usize::from(lifts));
-        let (unpinned, mut result) = writer.raise(row, before, first, suspends).await;
-        if lifts && unpinned.is_some() {
-            (_, result) = writer.raise(row, before, count, false).await;
-        }
-        match (unpinned, result) {
-            (_, Err(error)) if error.name == ErrorName::Superseded => Err(error),
-            (_, Err(error)) | (Some(error), Ok(())) => {
+        let set_count = match writes[..] {
+            [Write::Bounds { min: Some(_), .. }, Write::Desired(_)] if has_queue => SetCount::IfUnpinned,
+            _ => SetCount::Now,
+        };
+        match writer.raise(row, before, &writes, set_count, suspends).await {
+            Raised { result: Ok(()), unpinned: None } => Ok(None),
+            Raised { result: Err(error), .. } if error.name == ErrorName::Superseded => Err(error),
+            Raised { result: Err(error), .. } | Raised { unpinned: Some(error), .. } => {
                 // A write that failed may have landed, but only the next check can say so.
                 row.after = None;
                 Ok(Some(format!("raising it failed: {error}")))
             }
-            (None, Ok(())) => Ok(None),
         }
     }
 
@@ -171,7 +177,8 @@ impl Keeper<'_> {
         let Some(terms) = hold.terms.filter(|terms| terms.required > 0) else { return Ok(None) };
         let mut row = hold.row(&held.stored.value.arn);
         self.observer.examine(&mut row, resource, Depth::Afresh).await?;
-        let is_short = row.counts.and_then(|counts| counts.healthy) < Some(terms.required);
+        let healthy = row.counts.and_then(|counts| counts.healthy);
+        let is_short = healthy.is_none_or(|healthy| healthy < terms.required);
         Ok(is_short.then_some((Trouble::Unhealthy, row.reason)))
     }
 }

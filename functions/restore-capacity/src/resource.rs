@@ -113,11 +113,14 @@ impl Release<'_> {
         noted.note(now, writes);
         let writer = self.writer(stored, noted).await?;
         row.set(State::Pending, format!("lowering from {now}"));
-        let (mut sent, mut result) = (Vec::new(), Ok(()));
+        let mut sent = Vec::new();
+        let mut result = Ok(());
         for &write in writes {
-            let applied;
-            (applied, result) = writer.capacity(now, write).await;
-            sent.extend(applied.then_some(write));
+            let written = writer.capacity(now, write).await;
+            if written.may_have_applied {
+                sent.push(write);
+            }
+            result = written.result;
             if result.is_err() {
                 break;
             }

@@ -3,20 +3,17 @@
 
 mod resource;
 
-use std::cell::Cell;
-
 use futures::future::join_all;
 use itertools::Itertools;
-use resource::Raiser;
+use resource::{CountTurns, Raiser};
 use switchyard_shared::{
     aws::Aws,
     clock,
     error::Result,
     group::Group,
     ids::Span,
-    observer::each,
     rules::order::raise_order,
-    run::{Envelope, Next, Phase, ResourceStatus, Run, Work},
+    run::{Envelope, Next, Phase, ResourceStatus, Work},
     runtime::Invocation,
 };
 
@@ -38,11 +35,18 @@ pub async fn handle(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
                 let due = run.steps[index].rows.iter_mut().filter(|row| row.raise.due);
                 let accounts = due.sorted_by_key(|row| raise_order(row)).grouped_by(|row| row.arn.account().clone());
                 join_all(accounts.into_values().map(|rows| round(aws, &raiser, rows))).await;
+                if !run.steps[index].is_raising() {
+                    break;
+                }
                 let now = clock::now();
-                let stops =
-                    |run: &mut _| now > began + LONGEST || (now < began + QUICK && Run::pause_raise(run, index, now));
-                if run.steps[index].is_raising() && stops(run) {
+                if now > began + LONGEST {
                     return Ok(());
+                }
+                if now < began + QUICK {
+                    let is_paused = run.pause_raise(index, now);
+                    if is_paused {
+                        return Ok(());
+                    }
                 }
             }
             run.steps[index].work = Work::Scale(Phase::Watch);
@@ -55,17 +59,22 @@ pub async fn handle(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
 async fn round(aws: &Aws, raiser: &Raiser<'_>, rows: Vec<&mut ResourceStatus>) {
     let account = rows[0].arn.account().clone();
     let ready = |action| aws.calls_ready(&account, action);
-    let counts_left = Cell::new(ready("ecs:UpdateService").max(FEWEST));
+    let turns = CountTurns::new(ready("ecs:UpdateService").max(FEWEST));
     // The reads draw on the same buckets.
     let bounds = ready("application-autoscaling:").min(ready("autoscaling:")) * 4 / 5;
     let raise_all = async |rows: &mut [&mut ResourceStatus]| {
         let arns = rows.iter().map(|row| row.arn.clone()).collect_vec();
         let seen = raiser.context.observer.fleet.capacities(&arns).await;
-        let one = async |row: &mut ResourceStatus| raiser.raise(row, seen[&row.arn].clone(), &counts_left).await;
-        join_all(rows.iter_mut().map(|row| each([&mut **row], &one))).await;
+        let one = async |row: &mut ResourceStatus| {
+            let raised = raiser.raise(row, seen[&row.arn].clone(), &turns).await;
+            if let Err(error) = raised {
+                row.record_error(error);
+            }
+        };
+        join_all(rows.iter_mut().map(|row| one(row))).await;
     };
-    let (mut begun, mut new): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| row.raise.awaits_count);
-    for batch in begun.chunks_mut(BATCH).take_while(|_| counts_left.get() > 0) {
+    let (mut awaiting_count, mut new): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| row.raise.awaits_count);
+    for batch in awaiting_count.chunks_mut(BATCH).take_while(|_| turns.any_left()) {
         raise_all(batch).await;
     }
     new.truncate(bounds.max(FEWEST));

@@ -14,7 +14,31 @@ use switchyard_shared::{
     },
     run::{Counts, ResourceStatus, RunKey, State},
     runtime::StepContext,
+    writer::SetCount,
 };
+
+/// How many more services may have their desired count set in this round.
+pub struct CountTurns(Cell<usize>);
+
+impl CountTurns {
+    pub fn new(turns: usize) -> Self {
+        Self(Cell::new(turns))
+    }
+
+    pub fn any_left(&self) -> bool {
+        self.0.get() > 0
+    }
+
+    fn take(&self) -> SetCount {
+        match self.0.get() {
+            0 => SetCount::Later,
+            left => {
+                self.0.set(left - 1);
+                SetCount::Now
+            }
+        }
+    }
+}
 
 pub struct Raiser<'a> {
     pub context: &'a StepContext<'a>,
@@ -25,33 +49,40 @@ pub struct Raiser<'a> {
 }
 
 impl Raiser<'_> {
-    /// `counts_left` is how many more services may have their count written in this round. The others stay due.
+    /// A service that gets none of the `turns` has only its bounds written, and stays due.
     pub async fn raise(
         &self,
         row: &mut ResourceStatus,
         seen: Result<(Resource, Capacity)>,
-        counts_left: &Cell<usize>,
+        turns: &CountTurns,
     ) -> Result<()> {
         row.raise.due = false;
-        let was_begun = std::mem::take(&mut row.raise.awaits_count);
+        let bounds_were_sent = std::mem::take(&mut row.raise.awaits_count);
         let (resource, before) = seen?;
         row.counts.get_or_insert(Counts { desired: resource.desired, running: resource.running, healthy: None });
         // The count could pass a maximum that the plan says to keep.
         if let Some(error) = resource.unread_bounds.as_ref().filter(|_| !row.settings.raise_maximum) {
             return Err(error.clone().during("`raiseMaximum` is false and its maximum is unknown"));
         }
-        let (is_count, writes) = (|write: &Write| matches!(write, Write::Desired(_)), Raise::of(row, before).writes);
+        let writes = Raise::of(row, before).writes;
+        let has_count = writes.iter().any(|write| matches!(write, Write::Desired(_)));
+        let has_bounds = writes.iter().any(|write| matches!(write, Write::Bounds { .. }));
         // Before any wait, so that the rows take their turns in order.
-        let defers = writes.iter().any(is_count) && counts_left.replace(counts_left.get().saturating_sub(1)) == 0;
-        if !defers || (!was_begun && writes.len() > 1) {
-            let raise = self.write(row, &resource, before, |write| !(defers && is_count(write))).await?;
-            if !defers {
-                row.raise.at = (resource.running < raise.level).then(|| clock::now().trunc_subsecs(0)).or(row.raise.at);
-                raise.grant(row);
-                return Ok(());
+        let set_count = if has_count { turns.take() } else { SetCount::Now };
+
+        if set_count == SetCount::Now {
+            let raise = self.write(row, &resource, before, set_count).await?;
+            if resource.running < raise.level {
+                row.raise.at = Some(clock::now().trunc_subsecs(0));
             }
+            raise.grant(row);
+            return Ok(());
         }
-        (row.raise.due, row.raise.awaits_count) = (true, true);
+        if has_bounds && !bounds_were_sent {
+            self.write(row, &resource, before, set_count).await?;
+        }
+        row.raise.due = true;
+        row.raise.awaits_count = true;
         row.set(State::Pending, "waiting for its turn: ECS limits how many counts are set a second");
         Ok(())
     }
@@ -61,13 +92,15 @@ impl Raiser<'_> {
         row: &mut ResourceStatus,
         resource: &Resource,
         before: Capacity,
-        is_sent: impl Fn(&Write) -> bool,
+        set_count: SetCount,
     ) -> Result<Raise> {
-        let (observer, arn, created) = (&self.context.observer, row.arn.clone(), resource.created);
+        let observer = &self.context.observer;
+        let arn = row.arn.clone();
+        let created = resource.created;
         let stored = observer.table.stored::<Entry>(&arn.identity()).await?;
         let earlier = stored.as_ref().map(|stored| &stored.value).filter(|entry| entry.is_about(created));
         let suspends = observer.must_suspend(row, resource, before, earlier).await;
-        let mut raise = Raise::of(row, before);
+        let raise = Raise::of(row, before);
         let hold = Hold::new(self.input, self.run, self.step, row, raise.level, clock::now());
         // A run that has lost the lock must not leave a hold on something that it never raised.
         self.context.check_lock().await?;
@@ -78,10 +111,9 @@ impl Raiser<'_> {
         };
         let is_held = observer.table.update_from(&arn.identity(), stored, journal).await?.is_some();
 
-        raise.writes.retain(is_sent);
-        let (unpinned, result) = self.context.writer(&arn).raise(row, before, &raise.writes, suspends && is_held).await;
+        let raised = self.context.writer(&arn).raise(row, before, &raise.writes, set_count, suspends && is_held).await;
         let tries = row.raise.unpinned.as_ref().map_or(0, |(_, tries)| *tries);
-        row.raise.unpinned = unpinned.or(resource.unread_bounds.clone()).map(|error| (error.cause, tries + 1));
-        result.map(|()| raise)
+        row.raise.unpinned = raised.unpinned.or(resource.unread_bounds.clone()).map(|error| (error.cause, tries + 1));
+        raised.result.map(|()| raise)
     }
 }
