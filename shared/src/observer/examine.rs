@@ -13,23 +13,12 @@ use crate::{
     error::Result,
     fleet::{Capacity, Evidence, Pool, Resource, Target, Traffic},
     ids::Arn,
-    rules::{outlook::Outlook, ready, shift},
+    rules::{outlook::Outlook, poll::Depth, ready, shift},
     run::ResourceStatus,
 };
 
 /// A reason is only for people to read, so no verdict waits longer than this for one.
 const EXPLAINING: Duration = Duration::from_secs(2);
-
-/// How much to read about a resource.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Depth {
-    /// Only what could change its verdict.
-    Needed,
-    /// Its health, whatever the last verdict was.
-    Afresh,
-    /// That, and what AWS says keeps it from growing.
-    Explained,
-}
 
 impl Observer<'_> {
     /// Gives a row its verdict.

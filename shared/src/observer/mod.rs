@@ -10,13 +10,13 @@ mod zones;
 
 use std::{collections::BTreeMap, rc::Rc};
 
-pub use examine::Depth;
 pub use fit::{Fitted, Growth};
 use futures::{StreamExt, future::join_all, stream};
 use itertools::Itertools;
 pub use once::Once;
 pub use shifts::Shifts;
 
+pub use crate::rules::poll::Depth;
 use crate::{
     aws::{Aws, ClusterEndpoint, Fleet, TaskNeeds},
     clock,

@@ -13,6 +13,7 @@ pub mod opposite;
 pub mod order;
 pub mod outlook;
 pub mod peak;
+pub mod poll;
 pub mod prepare;
 pub mod raise;
 pub mod ready;

@@ -18,6 +18,7 @@ mod lock;
 mod order;
 mod outcome;
 mod plan;
+mod poll;
 mod prepare;
 mod raise;
 mod ready;
