@@ -7,6 +7,7 @@ mod evidence;
 mod plans;
 mod prompts;
 mod released;
+mod requests;
 mod schedule;
 mod seed;
 #[path = "../staging/mod.rs"]

@@ -22,14 +22,14 @@ use switchyard_shared::{
     plan::{MANAGED_RESOURCES, Plan},
     rules::live::Live,
     run::Envelope,
-    runtime::Invocation,
+    runtime::{Invocation, Tagged},
     table::AppliedPlan,
 };
 
 use crate::{facts::Facts, judge::Review, report::Reviewed};
 
 #[derive(Deserialize)]
-#[serde(untagged)]
+#[serde(try_from = "Tagged")]
 pub enum Request {
     DryRun(Invocation),
     /// For `status`: which Regions carry this plan's load.
@@ -41,14 +41,36 @@ pub enum Request {
     Check {
         /// Without one, every plan of this Region.
         plan: Option<String>,
-        /// Only EventBridge's events have one.
-        source: Option<String>,
     },
+    /// The schedule's check of every plan.
+    Scheduled,
     /// About a plan that need not be applied. Nothing is stored, and no notice is sent.
     File {
         plan: Map<String, Value>,
         ask: Ask,
     },
+}
+
+impl TryFrom<Tagged> for Request {
+    type Error = String;
+
+    fn try_from(event: Tagged) -> Result<Self, String> {
+        if event.is_scheduled() {
+            Ok(Self::Scheduled)
+        } else if event.has("run") {
+            Ok(Self::DryRun(event.whole()?))
+        } else if event.has("name") {
+            Ok(Self::Store(event.whole()?))
+        } else if event.has("ask") {
+            Ok(Self::File { plan: event.field("plan")?, ask: event.field("ask")? })
+        } else if event.has_only("live") {
+            Ok(Self::Live { live: event.field("live")? })
+        } else if event.has_only("plan") {
+            Ok(Self::Check { plan: event.field("plan")? })
+        } else {
+            Err(r#"to check a plan, send {"plan": "NAME"}, or {"plan": null} for all"#.into())
+        }
+    }
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -80,7 +102,8 @@ pub async fn handle(aws: &Aws, request: Request) -> Result<CheckReply> {
             preview::dry_run(aws, invocation).await.map(|envelope| CheckReply::DryRun(envelope.into()))
         }
         Request::Store(request) => Box::pin(store_plan::preview(aws, &request)).await.map(CheckReply::Store),
-        Request::Check { plan, source } => check(aws, plan.as_deref(), source.is_some()).await,
+        Request::Check { plan } => check(aws, plan.as_deref(), false).await,
+        Request::Scheduled => check(aws, None, true).await,
         Request::Live { live } => Observer::live(aws, &aws.table().plan(&live).await?.plan).await.map(CheckReply::Live),
         Request::File { plan, ask } => match (parse(plan), ask) {
             (Err(unreadable), _) => Ok(CheckReply::Unreadable { unreadable }),

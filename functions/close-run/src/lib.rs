@@ -10,16 +10,15 @@ use switchyard_shared::{
     input::Input,
     rules::lock::Lock,
     run::{Envelope, Failure, Run},
-    runtime::{Event, Invocation, Labels, Notice, span},
+    runtime::{Event, Invocation, Labels, Notice, Tagged, span},
     table::Revision,
 };
 use tracing::Instrument;
 
 #[derive(Deserialize)]
-#[serde(untagged)]
+#[serde(try_from = "Tagged")]
 pub enum Request {
     Invocation {
-        #[serde(flatten)]
         invocation: Invocation,
         /// What a handler threw, after the definition's retries.
         crash: Option<String>,
@@ -27,6 +26,20 @@ pub enum Request {
     Ended {
         detail: Execution,
     },
+}
+
+impl TryFrom<Tagged> for Request {
+    type Error = String;
+
+    fn try_from(event: Tagged) -> Result<Self, String> {
+        if event.has("run") {
+            Ok(Self::Invocation { invocation: event.whole()?, crash: event.field("crash")? })
+        } else if event.has("detail") {
+            Ok(Self::Ended { detail: event.field("detail")? })
+        } else {
+            Err("it has neither the state machine's `run` nor EventBridge's `detail`".into())
+        }
+    }
 }
 
 #[derive(Deserialize)]

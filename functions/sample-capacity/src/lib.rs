@@ -19,17 +19,35 @@ use switchyard_shared::{
     plan::Plan,
     rules::lock::Lock,
     run::{Envelope, Next, Run},
-    runtime::Invocation,
+    runtime::{Invocation, Tagged},
     table::{AppliedPlan, Peer, StoredZones},
 };
 
 #[derive(Deserialize)]
-#[serde(untagged)]
+#[serde(try_from = "Tagged")]
 pub enum Request {
     /// A run wants the other Region's facts afresh: a `restore`, or a failover that has raised or is about to move load.
     Invocation(Invocation),
-    /// The schedule; or `apply`, which names its plan and has everything stored, changed or not.
-    Sample { plan: Option<String> },
+    /// Every plan is sampled, and what has changed is stored.
+    Scheduled,
+    /// This plan was just applied, so all its samples are stored, changed or not.
+    Applied { plan: String },
+}
+
+impl TryFrom<Tagged> for Request {
+    type Error = String;
+
+    fn try_from(event: Tagged) -> Result<Self, String> {
+        if event.is_scheduled() {
+            Ok(Self::Scheduled)
+        } else if event.has("run") {
+            Ok(Self::Invocation(event.whole()?))
+        } else if event.has_only("plan") {
+            Ok(Self::Applied { plan: event.field("plan")? })
+        } else {
+            Err(r#"to sample a plan now, send {"plan": "NAME"}"#.into())
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -52,7 +70,8 @@ pub async fn handle(aws: &Aws, request: Request) -> Result<SamplerReply> {
         Request::Invocation(invocation) => {
             refresh(aws, invocation).await.map(|envelope| SamplerReply::Invocation(envelope.into()))
         }
-        Request::Sample { plan } => sample(aws, plan.as_deref()).await.map(SamplerReply::Sampled),
+        Request::Scheduled => sample(aws, None).await.map(SamplerReply::Sampled),
+        Request::Applied { plan } => sample(aws, Some(&plan)).await.map(SamplerReply::Sampled),
     }
 }
 

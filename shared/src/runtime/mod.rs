@@ -3,6 +3,7 @@
 mod invocation;
 mod labels;
 mod notice;
+mod tagged;
 
 use std::sync::Arc;
 
@@ -14,6 +15,7 @@ use lambda_runtime::{LambdaEvent, service_fn};
 pub use notice::Notice;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
+pub use tagged::Tagged;
 
 use crate::{
     aws::{Aws, Config, Variables},
