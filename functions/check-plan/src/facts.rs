@@ -9,7 +9,7 @@ use switchyard_shared::{
     error::{Error, Result},
     fleet::{Capacity, Resource},
     ids::{AccountId, Arn, Kind, Region},
-    observer::{Observer, Once},
+    observer::{Lookup, Observer, Once},
     plan::{Plan, PlanResource},
     rules::outlook::Outlook,
     run::ResourceStatus,
@@ -36,8 +36,9 @@ pub struct Facts<'a> {
 
 impl<'a> Facts<'a> {
     /// Reads what AWS describes in batches. The plans must all have the same `accounts`.
-    pub async fn read(aws: &'a Aws, plans: &[&Plan]) -> Self {
-        let (here, observer) = (&aws.deployment.region, Observer::new(aws, &plans[0].accounts));
+    pub async fn read(aws: &'a Aws, plans: &[&Plan], lookup: Lookup) -> Self {
+        let here = &aws.deployment.region;
+        let observer = Observer::with_lookup(aws, &plans[0].accounts, lookup);
         let named = plans.iter().flat_map(|plan| [plan.scaled_in(here), plan.zonal_in(here)]).flatten().collect_vec();
         // Several times what the slowest rate limit needs, and inside the function's time-out.
         let deadline = Instant::now() + Duration::from_secs((75 + named.len() as u64 / 2).min(720));

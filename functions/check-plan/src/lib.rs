@@ -17,8 +17,7 @@ use switchyard_shared::{
     aws::Aws,
     error::{ErrorName, Result, one_line},
     group::Group,
-    ids::Kind,
-    observer::Observer,
+    observer::{Lookup, Observer},
     plan::{MANAGED_RESOURCES, Plan},
     rules::live::Live,
     run::Envelope,
@@ -122,18 +121,10 @@ fn parse(plan: Map<String, Value>) -> Result<Plan, String> {
 }
 
 async fn check_file(aws: &Aws, plan: &Plan) -> Result<Report> {
-    let (here, managed) = (&aws.deployment.region, aws.variable(MANAGED_RESOURCES));
-    let facts = Facts::read(aws, &[plan]).await;
-    let zonal = plan.zonal_in(here);
-    let accounts = zonal.iter().flat_map(|placed| [placed.arn.account(), &aws.deployment.account]).unique();
-    let controls = plan.arns().filter(|arn| arn.kind() == Kind::RoutingControl);
-    // What `apply` would store is read now. The checks that use it report any error.
-    let (applied, ..) = futures::join!(
-        facts.observer.table.list_readable::<AppliedPlan>(),
-        join_all(accounts.map(|account| facts.observer.read_zones_now(account))),
-        join_all(controls.map(|control| facts.observer.read_cluster_now(control)))
-    );
-    let applied = applied?;
+    let here = &aws.deployment.region;
+    let managed = aws.variable(MANAGED_RESOURCES);
+    let facts = Facts::read(aws, &[plan], Lookup::Aws).await;
+    let applied = facts.observer.table.list_readable::<AppliedPlan>().await?;
     let applied = applied.iter().map(|stored| &stored.value.plan).collect_vec();
     Ok(Report::of(here, vec![Review::new(plan, &aws.deployment, &facts).of_a_file(&applied).all(managed).await]))
 }
@@ -167,7 +158,7 @@ async fn review(aws: &Aws, plans: &[&Plan]) -> Vec<Reviewed> {
     // Plans that use the same roles see the same fleet, so they share their reads.
     let alike = plans.iter().copied().grouped_by(|plan| &plan.accounts);
     let reviews = alike.values().map(async |plans| {
-        let facts = Facts::read(aws, plans).await;
+        let facts = Facts::read(aws, plans, Lookup::Table).await;
         join_all(plans.iter().map(|plan| Review::new(plan, &aws.deployment, &facts).all(managed))).await
     });
     join_all(reviews).await.into_iter().flatten().collect()

@@ -81,8 +81,8 @@ async fn refresh(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
         return opposite::clear(aws, run, &revision, invocation.retries).await;
     }
     invocation
-        .run_step(aws, Next::SampleCapacity, async |_, run, index| match run.must_resample() {
-            true => resample::after_failover(aws, run, index).await,
+        .run_step(aws, Next::SampleCapacity, async |context, run, index| match run.must_resample() {
+            true => resample::after_failover(aws, &context.observer, run, index).await,
             false => read_peer(aws, run, index).await,
         })
         .await

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use itertools::Itertools;
 use switchyard_shared::{
     aws::{Aws, briefly},
     error::Result,
     observer::Observer,
     rules::lock::Lock,
-    run::{Run, State},
+    run::{ResourceStatus, Run, State},
 };
 
 use crate::sources;
@@ -15,13 +16,13 @@ use crate::sources;
 /// Enough to sample 1,000 sources.
 const SAMPLING: Duration = Duration::from_secs(30);
 
-pub async fn after_failover(aws: &Aws, run: &mut Run, index: usize) -> Result<()> {
-    renew(aws, run, index).await?;
+pub async fn after_failover(aws: &Aws, observer: &Observer<'_>, run: &mut Run, index: usize) -> Result<()> {
+    renew(aws, observer, run, index).await?;
     run.resampled = true;
     Ok(())
 }
 
-async fn renew(aws: &Aws, run: &mut Run, index: usize) -> Result<()> {
+async fn renew(aws: &Aws, observer: &Observer<'_>, run: &mut Run, index: usize) -> Result<()> {
     let Some(other) = &run.other_region else { return Ok(()) };
     let lock = briefly(aws.table_in(other).get::<Lock>(&run.input.plan)).await;
     let lock = lock.inspect_err(|error| tracing::warn!(%error, "the other Region is silent"));
@@ -36,16 +37,24 @@ async fn renew(aws: &Aws, run: &mut Run, index: usize) -> Result<()> {
         tracing::warn!(%error, "no sample was renewed");
     }
 
-    let (samples, step) = (Observer::new(aws, &run.accounts).samples().await?, &mut run.steps[index]);
-    let outdated = step.rows.iter().filter(|row| row.state != State::Skipped && row.last_sample() < Some(failover));
-    let (renewed, missed): (Vec<_>, Vec<_>) = outdated.filter(|row| row.source.is_some()).partition(|row| {
-        samples.of(row.source.as_ref()).is_ok_and(|series| series.and_then(|it| it.latest) >= Some(failover))
-    });
-    if !missed.is_empty() {
-        let count = missed.len();
-        step.note = format!("{count} may be too small: {other} could not be sampled since its last failover");
+    let step = &mut run.steps[index];
+    let sized_from_a_source = step.rows.iter().filter(|row| row.state != State::Skipped && row.source.is_some());
+    let outdated = sized_from_a_source.filter(|row| row.last_sample().is_none_or(|at| at < failover)).collect_vec();
+    if outdated.is_empty() {
+        return Ok(());
     }
-    if !renewed.is_empty() {
+
+    let samples = observer.samples().await?;
+    let is_renewed = |row: &ResourceStatus| match samples.of(row.source.as_ref()) {
+        Ok(Some(series)) => series.latest.is_some_and(|at| at >= failover),
+        Ok(None) | Err(_) => false,
+    };
+    let renewed = outdated.iter().filter(|row| is_renewed(row)).count();
+    let missed = outdated.len() - renewed;
+    if missed > 0 {
+        step.note = format!("{missed} may be too small: {other} could not be sampled since its last failover");
+    }
+    if renewed > 0 {
         step.size_again();
     }
     Ok(())

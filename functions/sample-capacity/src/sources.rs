@@ -50,7 +50,13 @@ pub async fn sample(aws: &Aws, plans: &[Plan], forced: bool, since: Option<Time>
             cloudwatch,
             plan,
         });
-    let is_due = |source: &Source<'_>| since.is_none() || source.series.as_ref().and_then(|it| it.value.latest) < since;
+    let is_due = |source: &Source<'_>| {
+        let latest = source.series.as_ref().and_then(|it| it.value.latest);
+        match (latest, since) {
+            (Some(latest), Some(since)) => latest < since,
+            (None, _) | (_, None) => true,
+        }
+    };
     let by_place = sources.filter(is_due).grouped_by(|source| {
         let account = source.arn.account().clone();
         (source.arn.region().cloned(), source.plan.accounts.get(&account), account)

@@ -25,13 +25,24 @@ struct Items<T> {
     item: Vec<T>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Subnet {
+pub struct Subnet {
     availability_zone: String,
     available_ip_address_count: u64,
     #[serde(default)]
     ipv6_native: bool,
+}
+
+impl Subnet {
+    pub fn zone(&self) -> ZoneName {
+        self.availability_zone.as_str().into()
+    }
+
+    pub fn free_addresses(&self) -> u64 {
+        // The count is of IPv4 addresses. A subnet with none has more IPv6 addresses than any fleet can use.
+        if self.ipv6_native { u32::MAX.into() } else { self.available_ip_address_count }
+    }
 }
 
 #[derive(Deserialize)]
@@ -92,18 +103,8 @@ impl Clients {
         Ok(Zones(zones.collect()))
     }
 
-    async fn subnet(&self, id: &str) -> Result<Subnet> {
+    pub async fn subnet(&self, id: &str) -> Result<Subnet> {
         self.describe_one("ec2:DescribeSubnets", &[("SubnetId.1", id)]).await
-    }
-
-    pub async fn subnet_zone(&self, subnet: &str) -> Result<ZoneName> {
-        Ok(self.subnet(subnet).await?.availability_zone.as_str().into())
-    }
-
-    pub async fn free_addresses(&self, subnet: &str) -> Result<u64> {
-        let subnet = self.subnet(subnet).await?;
-        // The count is of IPv4 addresses. A subnet with none has more IPv6 addresses than any fleet can use.
-        Ok(if subnet.ipv6_native { u32::MAX.into() } else { subnet.available_ip_address_count })
     }
 
     pub async fn instance_size(&self, name: &str) -> Result<Size> {

@@ -34,6 +34,7 @@ use std::{
 pub(crate) use call::{Gate, SECOND_READ};
 pub use cloudwatch::MetricName;
 pub use config::{ATTEMPT_TIME_LIMIT, Config, Variables};
+pub use ec2::Subnet;
 pub use elb::Route;
 pub use fleet::Fleet;
 pub use needs::{Need, TaskNeeds};

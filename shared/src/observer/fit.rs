@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::{AT_ONCE, Observer, Once};
 use crate::{
-    aws::{Clients, TaskNeeds},
+    aws::{Clients, Subnet, TaskNeeds},
     error::{ErrorName, Result},
     fleet::{InstanceType, Resource, Supply},
     group::Group,
@@ -62,8 +62,16 @@ impl Observer<'_> {
         for (id, growths) in growths.iter().cloned().grouped_by(|growth| growth.arn.account().clone()) {
             let clients = self.fleet.clients(&growths[0].arn).await?;
             let known = growths.iter().flat_map(|growth| growth.targets.clone()).collect();
-            let (quotas, addresses, targets, sizes, hosts) = Default::default();
-            let account = Account { observer: self, id, clients, known, quotas, addresses, targets, sizes, hosts };
+            let account = Account {
+                observer: self,
+                id,
+                clients,
+                known,
+                quotas: Once::default(),
+                targets: Once::default(),
+                sizes: Once::default(),
+                hosts: RefCell::default(),
+            };
             all.extend(Box::pin(account.fit(growths)).await);
         }
         Ok(all)
@@ -78,7 +86,6 @@ struct Account<'a> {
     /// The target counts that were read already.
     known: BTreeMap<String, u64>,
     quotas: Once<Quota, f64>,
-    addresses: Once<String, u64>,
     targets: Once<String, u64>,
     sizes: Once<String, Size>,
     /// By capacity provider's group.
@@ -268,9 +275,8 @@ impl Account<'_> {
                 Room { size: units(quota), used: self.clients.vcpus_in_use(service, class).await?.map(units) }
             }
             Limit::Addresses(subnets) => {
-                let free =
-                    async |id: &String| self.addresses.one(id, async || self.clients.free_addresses(id).await).await;
-                Room { size: try_join_all(subnets.iter().map(free)).await?.into_iter().sum(), used: Some(0) }
+                let subnets = try_join_all(subnets.iter().map(|id| self.observer.subnet(&self.id, id))).await?;
+                Room { size: subnets.iter().map(Subnet::free_addresses).sum(), used: Some(0) }
             }
             Limit::TargetGroup(group) => Room { size: quota as u64, used: Some(self.targets_in(group).await?) },
             Limit::Balancer(balancer) => Room { size: quota as u64, used: Some(self.targets_behind(balancer).await?) },

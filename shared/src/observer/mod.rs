@@ -57,9 +57,19 @@ impl<T> Records<T> {
     }
 }
 
+/// Where an account's zones and a routing control's endpoints come from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Lookup {
+    /// The copies that `apply` and the sampler stored, so that a run needs neither EC2 nor ARC's control plane.
+    Table,
+    /// For a plan that is not applied, which has no copies.
+    Aws,
+}
+
 pub struct Observer<'a> {
     pub fleet: Fleet<'a>,
     pub table: Table,
+    lookup: Lookup,
     known: zones::Known,
     samples: Once<(), Rc<Records<Series>>>,
     journal: Once<(), Rc<Records<Entry>>>,
@@ -72,16 +82,20 @@ pub struct Observer<'a> {
 
 impl<'a> Observer<'a> {
     pub fn new(aws: &'a Aws, accounts: &Accounts) -> Self {
-        let (known, samples, journal, task_needs, schedules, clusters) = Default::default();
+        Self::with_lookup(aws, accounts, Lookup::Table)
+    }
+
+    pub fn with_lookup(aws: &'a Aws, accounts: &Accounts, lookup: Lookup) -> Self {
         Self {
             fleet: aws.fleet(accounts),
             table: aws.table(),
-            known,
-            samples,
-            journal,
-            task_needs,
-            schedules,
-            clusters,
+            lookup,
+            known: zones::Known::default(),
+            samples: Once::default(),
+            journal: Once::default(),
+            task_needs: Once::default(),
+            schedules: schedules::Schedules::default(),
+            clusters: Once::default(),
         }
     }
 
@@ -102,15 +116,11 @@ impl<'a> Observer<'a> {
     /// The endpoints of a routing control's cluster. None if they are not stored.
     pub async fn cluster(&self, control: &Arn) -> Result<Option<Vec<ClusterEndpoint>>> {
         let panel = control.control_panel();
-        let read = async || Ok(self.table.get::<StoredCluster>(panel).await?.map(|stored| stored.endpoints));
+        let read = async || match self.lookup {
+            Lookup::Table => Ok(self.table.get::<StoredCluster>(panel).await?.map(|stored| stored.endpoints)),
+            Lookup::Aws => self.fleet.clients(control).await?.cluster_endpoints(panel).await.map(Some),
+        };
         self.clusters.one(&panel.into(), read).await
-    }
-
-    /// Has `cluster` answer from ARC and not from the table, for a plan that is not applied.
-    pub async fn read_cluster_now(&self, control: &Arn) -> Result<()> {
-        let panel = control.control_panel();
-        let read = async || self.fleet.clients(control).await?.cluster_endpoints(panel).await.map(Some);
-        self.clusters.one(&panel.into(), read).await.map(drop)
     }
 
     /// Gives each pending row of a scale step its goal, from this Region's table alone.

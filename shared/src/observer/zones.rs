@@ -15,9 +15,9 @@ use futures::{
 use itertools::Itertools;
 use tokio::time::timeout;
 
-use super::{AT_ONCE, Observer, once::Once};
+use super::{AT_ONCE, Lookup, Observer, once::Once};
 use crate::{
-    aws::{Route, twice},
+    aws::{Route, Subnet, twice},
     error::{Error, ErrorName, Result},
     fleet::{Avoid, Managed, Pool, Resource, target_group_name},
     group::Group,
@@ -42,7 +42,7 @@ pub(super) struct Known {
     /// By load balancer.
     zones: Once<Arn, BTreeSet<ZoneName>>,
     shifts: Once<Arn, Option<Managed>>,
-    subnets: Once<(AccountId, String), ZoneName>,
+    subnets: Once<(AccountId, String), Subnet>,
     /// A read has run out of `ZONE_READ_TIME_LIMIT`, so the rest are not waited for.
     silent: Cell<bool>,
 }
@@ -110,11 +110,13 @@ impl Observer<'_> {
 
     /// The zones of a service's subnets. Empty unless it is an `awsvpc` service.
     pub async fn subnet_zones(&self, arn: &Arn, service: &Resource) -> Result<BTreeSet<ZoneName>> {
-        let zone = async |subnet: &String| {
-            let read = async || self.fleet.clients(arn).await?.subnet_zone(subnet).await;
-            self.known.subnets.one(&(arn.account().clone(), subnet.clone()), read).await
-        };
-        Ok(try_join_all(service.setup.subnets.iter().map(&zone)).await?.into_iter().collect())
+        let subnets = try_join_all(service.setup.subnets.iter().map(|id| self.subnet(arn.account(), id))).await?;
+        Ok(subnets.iter().map(Subnet::zone).collect())
+    }
+
+    pub(super) async fn subnet(&self, account: &AccountId, id: &str) -> Result<Subnet> {
+        let read = async || self.fleet.clients_of(account, &self.fleet.deployment().region).await?.subnet(id).await;
+        self.known.subnets.one(&(account.clone(), id.into()), read).await
     }
 
     /// The zones that a resource's load balancers are shifted away from.
@@ -152,14 +154,15 @@ impl Observer<'_> {
     }
 
     pub async fn zones(&self, account: &AccountId) -> Result<Zones> {
-        let read = async || self.table.get::<StoredZones>(account.as_str()).await?.ok_or_else(|| no_zones(account));
-        self.known.tables.one(account, async || Ok(read().await?.zones)).await
-    }
-
-    /// Has `zones` answer from EC2 and not from the table, for a plan that is not applied.
-    pub async fn read_zones_now(&self, account: &AccountId) -> Result<Zones> {
-        let read =
-            async || self.fleet.clients_of(account, &self.fleet.deployment().region).await?.describe_zones().await;
+        let read = async || match self.lookup {
+            Lookup::Table => {
+                let stored = self.table.get::<StoredZones>(account.as_str()).await?;
+                stored.map(|stored| stored.zones).ok_or_else(|| no_zones(account))
+            }
+            Lookup::Aws => {
+                self.fleet.clients_of(account, &self.fleet.deployment().region).await?.describe_zones().await
+            }
+        };
         self.known.tables.one(account, read).await
     }
 
