@@ -81,10 +81,12 @@ fn loss(plan: &Plan, action: Action, lost: &Region, survivor: &Region, options: 
         say(format!("{lost} recovers.")),
         json!({"change": {"clearFaults": {}}}),
         json!({"region": lost}),
-        // As their schedules would have done by now.
-        json!({"invoke": "sample-capacity"}),
-        json!({"invoke": "switch-traffic"}),
     ]);
+    // As their schedules would have done by now. A fail-back must renew its own samples, since it may come sooner.
+    if !has_steps(plan, Action::Activate, lost) {
+        steps.push(json!({"invoke": "sample-capacity"}));
+    }
+    steps.push(json!({"invoke": "switch-traffic"}));
     if plan.all_steps().any(|step| step.database.is_some()) {
         // The old writer takes a second to rejoin.
         steps.push(json!({"sleep": "2s"}));
