@@ -1,13 +1,18 @@
 //! `switchyard check`: calls `check-plan`, and prints its findings.
 
-use std::{path::Path, process::ExitCode};
+use std::{ffi::OsStr, path::Path, process::ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use check_plan::{Ask, Counts, Finding, Level, Report};
 use console::style;
 use itertools::Itertools;
 use serde_json::json;
-use switchyard_shared::{error::ErrorName, group::Group, run::Status, table::AppliedPlan};
+use switchyard_shared::{
+    error::{Error, ErrorName},
+    group::Group,
+    run::Status,
+    table::AppliedPlan,
+};
 
 use crate::{
     aws::{
@@ -35,14 +40,8 @@ pub struct Args {
 pub async fn run(args: Args, options: &Options) -> Result<ExitCode> {
     let mut report = match args.plan.as_deref().map(str::trim) {
         Some(file) if names_a_file(file) => of_file(Path::new(file), options).await?,
-        Some(name)
-            if Path::new(name).extension().is_some_and(|it| ["yaml", "yml", "json"].iter().any(|of| it == *of)) =>
-        {
-            // A plan's name may end so too.
-            let reread = |error| read_plan(Path::new(name)).err().unwrap_or(error);
-            of_applied(Some(name), options).await.map_err(reread)?
-        }
-        name => of_applied(name, options).await?,
+        Some(name) => of_applied(Some(name), options).await.map_err(|error| or_missing_file(name, error))?,
+        None => of_applied(None, options).await?,
     };
     if args.strict && report.counts.warn > 0 {
         report.status = Status::Failed;
@@ -53,6 +52,18 @@ pub async fn run(args: Args, options: &Options) -> Result<ExitCode> {
         say(text(&report, args.all));
     }
     Ok(output::exit(report.status == Status::Succeeded))
+}
+
+/// A plan's name may end in `.yaml`, so a mistyped file is first taken for one.
+fn or_missing_file(name: &str, error: anyhow::Error) -> anyhow::Error {
+    let path = Path::new(name);
+    if !matches!(path.extension().and_then(OsStr::to_str), Some("yaml" | "yml" | "json")) {
+        return error;
+    }
+    match error.downcast_ref::<Error>().map(|error| error.name) {
+        Some(ErrorName::PlanNotFound) => read_plan(path).err().unwrap_or(error),
+        _ => error.context(format!("there is no file {name}, so it was taken for a plan's name")),
+    }
 }
 
 async fn of_file(file: &Path, options: &Options) -> Result<Report> {
