@@ -37,11 +37,16 @@ pub async fn handle(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
                 _ => Some(call(context, run, index, &hook, left.min(LONGEST_CALL)).await),
             };
 
-            let (step, now) = (&mut run.steps[index], clock::now());
+            let now = clock::now();
+            let step = &mut run.steps[index];
             step.polls += 1;
-            step.calls +=
-                u32::from(matches!(reply, Some(CallResult::Returned(_) | CallResult::Raised(_) | CallResult::Lost(_))));
-            let (name, attempt, over) = (hook.function.name(), step.calls, step.time_left(now) == Span(0));
+            match reply {
+                Some(CallResult::Returned(_) | CallResult::Raised(_) | CallResult::Lost(_)) => step.calls += 1,
+                Some(CallResult::NotCalled(_)) | None => {}
+            }
+            let name = hook.function.name();
+            let attempt = step.calls;
+            let over = step.time_left(now) == Span(0);
             match reply {
                 Some(CallResult::Returned(reply)) => {
                     let text = one_line(&reply.to_string(), 400);

@@ -106,12 +106,15 @@ async fn scale(observer: &Observer<'_>, run: &mut Run, index: usize, state: &mut
     let arns = run.steps[index].pending().map(|row| row.arn.clone()).collect_vec();
     let seen = observer.fleet.capacities(&arns).await;
     observer.expect_of(seen.iter().filter_map(|(arn, seen)| Some((arn, &seen.as_ref().ok()?.0))));
-    let (input, id, state) = (&run.input, &run.key, RefCell::new(state));
+    let state = RefCell::new(state);
     each(run.steps[index].pending(), async |row| {
-        let (outlook, key) = (observer.outlook(row, seen[&row.arn].clone()?).await, row.arn.identity());
+        let outlook = observer.outlook(row, seen[&row.arn].clone()?).await;
+        let key = row.arn.identity();
         let entry = journal.of(Some(&row.arn))?;
         outlook.judge(row, clock::now())?;
-        let (resource, today, obstacle) = (&outlook.resource, outlook.capacity.clone()?, outlook.obstacle(row)?);
+        let resource = &outlook.resource;
+        let today = outlook.capacity.clone()?;
+        let obstacle = outlook.obstacle(row)?;
         let before = state.borrow().capacities.get(&key).copied().unwrap_or(today);
         let stored =
             state.borrow().journal.get(&key).or(entry).filter(|entry| entry.is_about(resource.created)).cloned();
@@ -120,7 +123,7 @@ async fn scale(observer: &Observer<'_>, run: &mut Run, index: usize, state: &mut
         let Raise { level, writes } = raise(row, resource, before, obstacle);
         state.growths.push(Growth::of(row, &outlook, level));
         state.capacities.insert(key.clone(), before.after(&writes));
-        let hold = Hold::new(input, id, index, row, level, clock::now());
+        let hold = Hold::new(&run.input, &run.key, index, row, level, clock::now());
         if let Some(entry) = Entry::with_hold(stored.as_ref(), &row.arn, hold, before, &writes) {
             row.changes.extend(suspends.then(|| Change::schedule(row.arn.kind(), true, clock::now())));
             state.journal.insert(key, Entry { suspended: entry.suspended || suspends, ..entry });
@@ -235,7 +238,8 @@ async fn release(observer: &Observer<'_>, run: &mut Run, index: usize, state: &D
     let mut entries: BTreeMap<_, _> = stored.collect();
     for (key, entry) in state.journal.iter().sorted_by_key(|(key, _)| *key) {
         let Some(hold) = entry.holds.iter().find(|hold| hold.is_released_by(run)) else { continue };
-        if entries.insert(key.clone(), entry.clone()).is_none() {
+        let stored = entries.insert(key.clone(), entry.clone());
+        if stored.is_none() {
             run.steps[index].rows.push(ResourceStatus::of(&hold.name, &entry.arn, Settings::default()));
         }
     }

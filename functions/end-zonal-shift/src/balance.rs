@@ -54,7 +54,7 @@ pub async fn poll(context: &StepContext<'_>, run: &mut Run, index: usize) -> Res
     let waits = run.steps[index].waits();
     let left = run.steps[index].time_left(clock::now());
     for (arn, ours) in &poll.met.take() {
-        if waits && ours.expires < Some(clock::now() + left + Span(60)) {
+        if waits && !ours.lasts_until(clock::now() + left + Span(60)) {
             let lasts = Span(left.0 + MARGIN.0);
             let later = async |record: Option<&Shifted>| {
                 Ok(record.map(|old| Shifted { expires: clock::now() + lasts, ..old.clone() }))

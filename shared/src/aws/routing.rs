@@ -157,7 +157,8 @@ impl Clients {
 fn from_all(errors: Vec<Error>) -> Error {
     let rank = |error: &Error| match (error.transient, error.has_code("AccessDeniedException")) {
         (false, false) => 0,
-        (true, _) => 1 + u8::from(error.is_throttling()),
+        (true, _) if !error.is_throttling() => 1,
+        (true, _) => 2,
         (false, true) => 3,
     };
     let error = errors.into_iter().min_by_key(rank);

@@ -73,7 +73,7 @@ impl Review<'_> {
     pub(super) async fn raise(&self, placed: &PlanResource, row: &ResourceStatus, outlook: &Outlook) -> Option<Growth> {
         let run = if row.zone.base.is_some() { "a shift" } else { "a failover" };
         // `health`, `listener` and `processes` have failed already for a resource with nothing healthy.
-        let has_healthy = row.counts.is_some_and(|counts| counts.healthy > Some(0));
+        let has_healthy = row.counts.is_some_and(|counts| counts.healthy.is_some_and(|healthy| healthy > 0));
         if let Some(obstacle) = outlook.obstacle(row).ok().flatten().filter(|_| has_healthy) {
             let why = format!("{run} would wait in vain {obstacle}: {}", row.reason);
             self.note_scaling(placed, "health", fail(why, "deal with that cause, and check again"));

@@ -152,12 +152,12 @@ impl Review<'_> {
             self.note(&placed.name, "capacity", ok("can lose a zone without scaling"));
             return outlook.resource.desired > 0;
         };
-        let (left, required) =
-            (row.counts.and_then(|counts| counts.healthy), row.goal.as_ref().map(|goal| goal.required));
         let first = match row.raise.request {
             0 => "wait".into(),
             request => format!("scale to {request}"),
         };
+        let left = row.counts.and_then(|counts| counts.healthy);
+        let required = row.goal.as_ref().map(|goal| goal.required);
         let (left, required) = left.zip(required).unwrap_or_default();
         let why = format!("without {zone} it has {left} of the {required} needed, so a shift must first {first}");
         let fix = "add capacity ahead of time, and set `survivingPercent` to the share that must remain";

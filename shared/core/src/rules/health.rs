@@ -51,8 +51,10 @@ pub(super) fn tally(
 
 /// With no target health, a member counts by its own health check, or else once it has run for `steadyFor`.
 fn by_own_health(row: &mut ResourceStatus, members: &[&Member], now: Time) -> Tally {
-    let (steady_for, earlier) = (row.settings.steady_for, std::mem::take(&mut row.health.first_seen));
-    let (mut tally, mut faults) = (Tally { checked: !members.is_empty(), ..Tally::default() }, Vec::new());
+    let steady_for = row.settings.steady_for;
+    let earlier = std::mem::take(&mut row.health.first_seen);
+    let mut tally = Tally { checked: !members.is_empty(), ..Tally::default() };
+    let mut faults = Vec::new();
     for member in members {
         match member.health {
             Health::Unfit(fault) => faults.push(fault.to_owned()),
@@ -61,9 +63,15 @@ fn by_own_health(row: &mut ResourceStatus, members: &[&Member], now: Time) -> Ta
             Health::Unchecked => {
                 let first_seen = || earlier.get(&member.id).copied().unwrap_or(now);
                 let since = member.since.unwrap_or_else(first_seen).min(now);
-                row.health.first_seen.extend(member.since.is_none().then(|| (member.id.clone(), since)));
+                if member.since.is_none() {
+                    row.health.first_seen.insert(member.id.clone(), since);
+                }
                 tally.checked = false;
-                *if since + steady_for <= now { &mut tally.healthy } else { &mut tally.young } += member.weight;
+                if since + steady_for <= now {
+                    tally.healthy += member.weight;
+                } else {
+                    tally.young += member.weight;
+                }
             }
         }
     }

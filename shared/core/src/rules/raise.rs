@@ -21,13 +21,17 @@ pub fn raise(kind: Kind, now: Capacity, request: u32, headroom: Option<u32>) -> 
     let fixed_maximum = now.bounds.filter(|_| !raise_maximum).map(|bounds| bounds.max);
     let level =
         [(kind == Kind::Service).then_some(MOST_TASKS), fixed_maximum].into_iter().flatten().fold(request, u32::min);
-    let (wanted, mut writes) = (level.max(headroom.unwrap_or(0)), Vec::new());
+    let wanted = level.max(headroom.unwrap_or(0));
+    let mut writes = Vec::new();
     // The minimum goes first, and even when the desired count is enough, or a scale-in policy would undo the raise.
     // Writing any bound pulls the desired count under the maximum, so that must cover it or nothing is written.
     if let Some(bounds) = now.bounds.filter(|bounds| wanted > 0 && (raise_maximum || now.desired <= bounds.max)) {
         let top = wanted.max(now.desired);
-        let (min, max) = ((bounds.min < level).then_some(level), (bounds.max < top).then_some(top));
-        writes.extend(min.or(max).map(|_| Write::Bounds { min, max }));
+        let min = (bounds.min < level).then_some(level);
+        let max = (bounds.max < top).then_some(top);
+        if min.is_some() || max.is_some() {
+            writes.push(Write::Bounds { min, max });
+        }
     }
     // A group's minimum lifts its desired capacity at once, with no race against a scale-out.
     if kind == Kind::Service && now.desired < level {

@@ -88,7 +88,8 @@ pub fn judge(row: &mut ResourceStatus, resource: &Resource, evidence: Option<&Ev
         grow(row, avoid, members, (healthy + young).saturating_sub(surplus(resource, members)));
     }
 
-    let (required, target) = (required(row), row.goal.as_ref().map_or(0, |goal| goal.target));
+    let required = required(row);
+    let target = row.goal.as_ref().map_or(0, |goal| goal.target);
     let outside = avoid.map(|avoid| format!(" outside {}", avoid.zones.iter().join(", "))).unwrap_or_default();
     let measure = if checked { "healthy" } else { "running" };
     let figure = match healthy > target {
@@ -160,8 +161,9 @@ fn surplus(resource: &Resource, members: &[Member]) -> u32 {
 /// Asks for enough that the target fits outside the avoided zones. A shift whose other zones suffice asks for nothing.
 fn grow(row: &mut ResourceStatus, avoid: &Avoid, members: &[Member], lasting: u32) {
     let Some(goal) = row.goal.as_ref().filter(|goal| row.raise.request > 0 || lasting < goal.target) else { return };
-    let placed = members.iter().filter_map(|member| Some((avoid.zones.contains(member.zone.as_ref()?), member)));
-    let [inside, outside] = [true, false].map(|side| units(placed.clone().filter(|it| it.0 == side).map(|it| it.1)));
+    let is_avoided = |member: &Member| member.zone.as_ref().map(|zone| avoid.zones.contains(zone));
+    let inside = units(members.iter().filter(|member| is_avoided(member) == Some(true)));
+    let outside = units(members.iter().filter(|member| is_avoided(member) == Some(false)));
     // A service may use fewer zones than it seemed to have. Once the request is placed, its real spread shows that.
     let is_placed = row.raise.granted.is_some_and(|granted| inside + outside >= granted);
     let skewed = !avoid.steered && is_placed && (1..goal.target).contains(&outside);
@@ -171,9 +173,12 @@ fn grow(row: &mut ResourceStatus, avoid: &Avoid, members: &[Member], lasting: u3
         let as_placed = if skewed { wanted.saturating_mul(inside + outside).div_ceil(outside).min(most) } else { 0 };
         with_zones_left_out(wanted, avoid, inside).max(as_placed)
     };
-    let (request, needed) = (capacity(goal.target), capacity(goal.required));
+    let request = capacity(goal.target);
+    let needed = capacity(goal.required);
     if request > row.raise.request {
-        (row.raise.request, row.raise.needed, row.raise.granted) = (request, needed, None);
+        row.raise.request = request;
+        row.raise.needed = needed;
+        row.raise.granted = None;
     }
 }
 

@@ -12,18 +12,30 @@ const MOST_REVERTS: u32 = 3;
 /// After this many raises that could not set a service's minimum, the step goes on without it.
 const MOST_UNPINNED: u32 = 3;
 
-/// The bounds that a raise would write now, once one has been granted.
-fn unwritten_bounds(row: &ResourceStatus, now: Capacity) -> Option<Option<u32>> {
-    row.raise.granted?;
-    Raise::of(row, now).writes.iter().find_map(|write| match write {
-        Write::Bounds { min, .. } => Some(*min),
-        Write::Desired(_) => None,
-    })
+/// Which bounds a raise would write now, once one has been granted.
+#[derive(Clone, Copy, PartialEq)]
+enum LowBounds {
+    Neither,
+    OnlyMaximum,
+    /// And perhaps the maximum.
+    Minimum,
+}
+
+fn low_bounds(row: &ResourceStatus, now: Capacity) -> LowBounds {
+    if row.raise.granted.is_none() {
+        return LowBounds::Neither;
+    }
+    match Raise::of(row, now).writes[..] {
+        [Write::Bounds { min: Some(_), .. }, ..] => LowBounds::Minimum,
+        [Write::Bounds { min: None, .. }, ..] => LowBounds::OnlyMaximum,
+        [Write::Desired(_), ..] | [] => LowBounds::Neither,
+    }
 }
 
 /// The minimum, if we set it and it has been lowered since.
 fn cut_minimum(row: &ResourceStatus, now: Capacity) -> Option<u32> {
-    unwritten_bounds(row, now).flatten().filter(|_| row.raise.unpinned.is_none()).and(now.bounds).map(|it| it.min)
+    let is_cut = row.raise.unpinned.is_none() && low_bounds(row, now) == LowBounds::Minimum;
+    now.bounds.filter(|_| is_cut).map(|bounds| bounds.min)
 }
 
 fn needed(row: &ResourceStatus) -> u32 {
@@ -32,14 +44,16 @@ fn needed(row: &ResourceStatus) -> u32 {
 
 /// Notices when something has lowered the desired count or a bound, and asks for the raise again.
 pub fn track_reverts(row: &mut ResourceStatus, now: Capacity) {
-    let bounds_are_low = unwritten_bounds(row, now).is_some();
+    let bounds_are_low = low_bounds(row, now) != LowBounds::Neither;
     match row.raise.unpinned {
         Some((_, tries)) if bounds_are_low && tries < MOST_UNPINNED => row.raise.granted = None,
         // A write that timed out has landed, or someone has set them by hand.
         Some(_) if !bounds_are_low && now.bounds.is_some() && row.raise.granted.is_some() => row.raise.unpinned = None,
         _ => {}
     }
-    let (cut_minimum, needed, raise) = (cut_minimum(row, now), needed(row), &mut row.raise);
+    let cut_minimum = cut_minimum(row, now);
+    let needed = needed(row);
+    let raise = &mut row.raise;
     let is_cut = |granted: &u32| now.desired < *granted || (bounds_are_low && raise.unpinned.is_none());
     let Some(granted) = raise.granted.filter(is_cut) else {
         raise.low_polls = 0;
@@ -51,7 +65,9 @@ pub fn track_reverts(row: &mut ResourceStatus, now: Capacity) {
         return;
     }
     if raise.reverts < MOST_REVERTS {
-        (raise.reverts, raise.low_polls, raise.granted) = (raise.reverts + 1, 0, None);
+        raise.reverts += 1;
+        raise.low_polls = 0;
+        raise.granted = None;
         return;
     }
     let values = [("desired count", Some(now.desired)), ("minimum", cut_minimum)];

@@ -37,6 +37,11 @@ pub enum Move<'a> {
 }
 
 impl Shift {
+    /// False if ARC gave no expiry.
+    pub fn lasts_until(&self, time: Time) -> bool {
+        self.expires.is_some_and(|expires| expires >= time)
+    }
+
     pub fn is_ours(&self, mark: &str) -> bool {
         self.origin == Origin::Manual && self.comment.starts_with(mark)
     }
@@ -105,7 +110,7 @@ impl Managed {
         }
         let lasting = self.shifts.iter().filter(|shift| shift.is_lasting());
         Ok(match (self.ours(mark), lasting.max_by_key(|shift| shift.applied)) {
-            (Some(ours), _) if ours.expires < Some(until) => Move::Extend(ours),
+            (Some(ours), _) if !ours.lasts_until(until) => Move::Extend(ours),
             (Some(shift), _) | (None, Some(shift)) => Move::Rely(shift),
             (None, None) => Move::Start,
         })
@@ -162,7 +167,8 @@ pub fn guard(run: &mut Run, index: usize, standings: Vec<Result<Standing>>) -> R
                 (Some((avoid, standing)), _) => {
                     row.set(State::Pending, "not started");
                     if scales {
-                        (row.zone.avoid, row.zone.base) = (Some(avoid.clone()), Some(standing.desired));
+                        row.zone.avoid = Some(avoid.clone());
+                        row.zone.base = Some(standing.desired);
                     } else {
                         row.arn = standing.arn.clone();
                     }
@@ -170,7 +176,9 @@ pub fn guard(run: &mut Run, index: usize, standings: Vec<Result<Standing>>) -> R
                 // Mark an unread resource as failed for now, since this poll may be the last. A later one can clear it.
                 (None, Some(seen)) if seen.state != State::Ready => {
                     let state = if seen.is_pending() { State::Failed } else { seen.state };
-                    (row.state, row.reason, row.error) = (state, seen.reason.clone(), seen.error);
+                    row.state = state;
+                    row.reason = seen.reason.clone();
+                    row.error = seen.error;
                 }
                 (None, _) => {}
             }
@@ -273,7 +281,8 @@ pub fn confirm(row: &mut ResourceStatus, shift: &Shift, mark: &str, behind: &Beh
         }
         (None, None) => format!("traffic moved if a healthy target is in another zone, which AWS does not say{but}"),
     };
-    let (ours, moves_traffic) = (shift.is_ours(mark), moves_traffic.filter(|_| !effect_unknown));
+    let ours = shift.is_ours(mark);
+    let moves_traffic = moves_traffic.filter(|_| !effect_unknown);
     row.shift = Some(ShiftNote { ours, expires: shift.expires, moves_traffic, effect_unknown });
     row.set(State::Ready, format!("{effect}; {}{}", if ours { "" } else { "adopted " }, shift.describe(mark)));
 }
@@ -288,7 +297,15 @@ fn serves_outside(target: &Target, left: &BTreeSet<ZoneName>) -> Option<bool> {
 
 /// `any`, where None is "not known".
 fn any_of(answers: impl Iterator<Item = Option<bool>>) -> Option<bool> {
-    answers.max_by_key(|answer| (*answer == Some(true), answer.is_none())).unwrap_or(Some(false))
+    let mut so_far = Some(false);
+    for answer in answers {
+        match answer {
+            Some(true) => return Some(true),
+            Some(false) => {}
+            None => so_far = None,
+        }
+    }
+    so_far
 }
 
 /// The zones that these load balancers are shifted away from.

@@ -16,6 +16,14 @@ const WAIT_GROWS_EVERY: Span = Span::minutes(5);
 /// A raise skips its wait, unless the history that is left calls for a longer one than this.
 const RAISE_SKIPS_WAIT_UP_TO: Span = Span::minutes(5);
 
+/// What is left of a run.
+struct ToCome {
+    /// It needs at least this many.
+    invocations: u32,
+    /// It may last at most this long.
+    seconds: u32,
+}
+
 impl Run {
     /// Counts an invocation, and the attempts before it that the definition retried. Three of those, at three history
     /// events each, cost as much as one invocation.
@@ -28,8 +36,8 @@ impl Run {
             return self.wait_for_branches(now);
         }
         let Some(step) = self.current().filter(|step| step.polls > 0) else { return Span(0) };
-        let (reserved, time) = self.still_to_come(now);
-        let even = time.div_ceil(INVOCATIONS.saturating_sub(self.invocations + reserved).max(1));
+        let ToCome { invocations: reserved, seconds } = self.still_to_come(now);
+        let even = seconds.div_ceil(INVOCATIONS.saturating_sub(self.invocations + reserved).max(1));
         // A raise goes ahead at once, unless it has failed so often that it is using up the history.
         if step.work == Work::Scale(Phase::Raise) && even <= RAISE_SKIPS_WAIT_UP_TO.0 {
             return Span(0);
@@ -57,15 +65,16 @@ impl Run {
         Span(usual.saturating_mul(1 << doublings).min(Span::hours(1).0) * self.invocations.min(1))
     }
 
-    /// The invocations that the rest of the run needs at least, and the seconds that it may last at most.
-    fn still_to_come(&self, now: Time) -> (u32, u32) {
-        let (mut invocations, mut time, mut before_moves) = (0, 0, 0);
+    fn still_to_come(&self, now: Time) -> ToCome {
+        let mut invocations = 0;
+        let mut seconds = 0;
+        let mut before_moves = 0;
         let mut scale_steps: Vec<&RunStep> = Vec::new();
         for step in self.steps.iter().filter(|step| !step.skipped) {
             if step.ended.is_none() {
                 let rechecks = if matches!(step.work, Work::Approval(_)) { scale_steps.as_slice() } else { &[] };
                 invocations += rechecks.iter().fold(PER_STEP, |sum, _| sum + 1);
-                time += rechecks.iter().fold(step.time_left(now).0, |sum, step| sum + step.timeout.0);
+                seconds += rechecks.iter().fold(step.time_left(now).0, |sum, step| sum + step.timeout.0);
                 before_moves += if step.work.moves_load() { scale_steps.len() as u32 } else { 0 };
             }
             if matches!(step.work, Work::Scale(_)) {
@@ -74,6 +83,6 @@ impl Run {
         }
         // Checks before a step that moves load nearly always pass at once, and together. Counting their time-outs would
         // slow every poll of a long plan.
-        (invocations + (3 * before_moves).min(INVOCATIONS / 3), time)
+        ToCome { invocations: invocations + (3 * before_moves).min(INVOCATIONS / 3), seconds }
     }
 }
