@@ -24,13 +24,21 @@ impl Engine {
                 let (engine, place) = (self.clone(), place.clone());
                 tokio::spawn(async move {
                     loop {
-                        ticks.tick().await;
+                        let due = ticks.tick().await;
+                        if engine.with(&place, |services| services.quiet_until.is_some_and(|until| due < until)) {
+                            continue;
+                        }
                         let usual = || engine.event(&place, "aws.events", "Scheduled Event", json!({}));
                         engine.deliver(&place, function, schedule.input.clone().unwrap_or_else(usual));
                     }
                 });
             }
         }
+    }
+
+    /// No schedule fires for this long, so that hours can pass at no cost.
+    pub fn skip_schedules(&self, place: &Place, time: Duration) {
+        self.with(place, |services| services.quiet_until = Some(Instant::now() + time));
     }
 
     pub(crate) fn put_event(&self, place: &Place, source: &str, detail_type: &str, detail: Value) {

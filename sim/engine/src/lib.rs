@@ -59,6 +59,8 @@ struct Services {
     stack: Option<Stack>,
     functions: BTreeMap<String, Function>,
     alarms: alarms::Alarms,
+    /// No schedule fires before this.
+    quiet_until: Option<Instant>,
 }
 
 /// Its state machine, table and topic all have its name.

@@ -1,13 +1,17 @@
 //! Switchyard without AWS, for `rehearse`, `sandbox` and the tests.
 //!
 //! A [`World`] is a fleet and the deployed stack, on one of two [`Platform`]s. A [`Rehearsal`] plays a [`Scenario`] in
-//! one.
+//! one. A [`Search`] draws scenarios at random, and has each judged.
 
+mod incidents;
+mod judge;
 mod pattern;
 mod rehearsal;
 mod scenario;
 mod world;
 
+pub use incidents::{Failure, Search, Tally};
+pub use judge::{Broken, Excuse, Fault, Judgement};
 pub use rehearsal::{Audience, Rehearsal};
 pub use scenario::{REHEARSALS, SANDBOX_FLEET, Scenario, Steps, from_yaml};
 pub use switchyard_ministack::ACCOUNT;

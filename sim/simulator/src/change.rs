@@ -86,7 +86,7 @@ pub enum Change {
         name: Option<String>,
         set: Map<String, Value>,
     },
-    /// Without `text`, deletes the object.
+    /// Without `text`, deletes the object, and `key` may hold `*`.
     PutObject {
         region: String,
         bucket: Option<String>,

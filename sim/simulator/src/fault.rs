@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use chrono::{DateTime, Utc};
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -24,6 +25,8 @@ pub struct Fault {
     /// A label for `clearFaults`.
     pub name: Option<String>,
     pub caller: Option<String>,
+    /// The Region of the function that calls. With `region`, it cuts one Region off from another.
+    pub origin: Option<String>,
     /// An IAM action, such as `ecs:UpdateService` or `ecs:*`.
     pub action: Option<String>,
     pub account: Option<String>,
@@ -46,6 +49,9 @@ pub struct Fault {
 #[derive(Clone, Debug)]
 pub struct FaultState {
     pub fault: Fault,
+    pub added: DateTime<Utc>,
+    /// When it lapses, or was cleared.
+    pub ends: Option<DateTime<Utc>>,
     /// How many calls it has spoiled.
     pub fired: u32,
 }
@@ -78,8 +84,9 @@ impl Fault {
     }
 
     pub fn matches(&self, call: &Call) -> bool {
-        let fits = |pattern: &Option<String>, text| pattern.as_ref().is_none_or(|p| WildMatch::new(p).matches(text));
+        let fits = |pattern: &Option<String>, text: &str| pattern.as_ref().is_none_or(|p| WildMatch::new(p).matches(text));
         fits(&self.caller, &call.caller)
+            && fits(&self.origin, call.origin.as_deref().unwrap_or_default())
             && fits(&self.action, &call.action)
             && fits(&self.account, &call.account)
             && fits(&self.region, &call.region)

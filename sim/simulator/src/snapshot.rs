@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use crate::{ImpairedZone, Process, ShiftKind, Stage};
+use crate::{Span, ImpairedZone, Process, ShiftKind, Stage};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -23,6 +23,8 @@ pub struct Snapshot {
     pub objects: BTreeMap<String, String>,
     /// By name, whether each is on.
     pub routing_controls: BTreeMap<String, bool>,
+    /// By ARN, each control's first state and its changes.
+    pub routing_control_history: BTreeMap<String, Vec<ControlPoint>>,
     pub safety_rule_overrides: u32,
     pub dns_queries: u32,
     /// Zone ids, gray failures included.
@@ -130,6 +132,42 @@ pub struct DatabaseState {
     pub cancellations: u32,
     /// A failover or promotion made a writer of a database that was behind.
     pub data_lost: bool,
+    /// Where the latest writer was named, whether or not it took writes: at the start, and after each change.
+    pub history: Vec<WriterPoint>,
+    /// Each failover and promotion that AWS accepted.
+    pub risks: Vec<Risk>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct WriterPoint {
+    pub at: DateTime<Utc>,
+    pub region: String,
+}
+
+/// A switch that gives up what was not replicated.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Risk {
+    pub at: DateTime<Utc>,
+    pub to: String,
+    pub lag: Span,
+    /// The latest figures that CloudWatch had published by then, oldest first.
+    pub published: Vec<LagPoint>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct LagPoint {
+    pub at: DateTime<Utc>,
+    pub lag: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ControlPoint {
+    pub at: DateTime<Utc>,
+    pub enabled: bool,
 }
 
 /// Where a DNS name sends clients, by the answers of its first name server. Lists of Regions are sorted.

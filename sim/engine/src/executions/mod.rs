@@ -80,6 +80,10 @@ impl Engine {
         self.with_stack(place, |stack| stack.executions.tasks_entered.clone()).unwrap_or_default()
     }
 
+    pub fn has_running_execution(&self, place: &Place) -> bool {
+        self.with_stack(place, |stack| stack.executions.all.iter().any(|it| it.ended.is_none())).unwrap_or_default()
+    }
+
     pub(crate) fn states_call(&self, place: &Place, operation: &str, params: &Value) -> Reply {
         let arn = text(&params["executionArn"]);
         match operation {

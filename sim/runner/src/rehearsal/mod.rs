@@ -1,6 +1,8 @@
 //! Plays a scenario's steps in a world of its own.
 
 mod audience;
+mod calm;
+mod incident;
 mod elapse;
 mod samples;
 mod stage;
@@ -28,7 +30,7 @@ use switchyard_shared::{
 use switchyard_simulator::{Call, Change, Snapshot};
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::{
+use crate::{judge::Diary, scenario::Alarms, world::health_check_delay, 
     scenario::{
         Item, Scenario, Source, Step, Steps,
         expect::{Expect, Observed},
@@ -68,6 +70,9 @@ pub struct Rehearsal {
     mark: Mark,
     /// By Region, how many notices `autoApprove` has read.
     answered: BTreeMap<String, usize>,
+    diary: Diary,
+    /// The longest that a health check takes to follow a flag.
+    health_check_delay: Duration,
 }
 
 impl Rehearsal {
@@ -82,6 +87,8 @@ impl Rehearsal {
         };
         let managed_resources = scenario.managed_resources.clone();
         let settings = Settings { regions: regions.clone(), schedules: scenario.schedules, managed_resources };
+        ensure!(!scenario.judged || matches!(platform, Platform::InProcess(_)), "a judged scenario cannot be played on ministack");
+        let health_check_delay = health_check_delay(&fleet);
         let world = World::start(platform, fleet, settings).await?;
         let original = world.simulator()?.snapshot();
 
@@ -111,6 +118,8 @@ impl Rehearsal {
             ruled_out: BTreeSet::new(),
             mark: Mark::default(),
             answered: BTreeMap::new(),
+            diary: Diary::default(),
+            health_check_delay,
         };
         for file in to_apply {
             let apply = Step::Run(json!(format!("apply {}", shlex::try_quote(&file)?)));
@@ -130,8 +139,11 @@ impl Rehearsal {
         self.latest.map(|job| self.jobs[job].outcome())
     }
 
-    /// Plays the scenario's own steps, and then checks its faults.
+    /// Plays the scenario's own steps, and then checks its faults or, if it is judged, the promises.
     pub async fn play_through(&mut self) -> Result<()> {
+        if self.scenario.judged {
+            return self.play_and_judge().await?.broken.map_or(Ok(()), |broken| Err(anyhow!("{broken}")));
+        }
         let steps = self.scenario.steps.clone();
         self.play(&steps).await?;
         self.world.check_functions()?;
@@ -227,11 +239,14 @@ impl Rehearsal {
                     self.console().stop_execution(&execution.execution_arn).await?;
                 }
             }
-            Step::Change(change) => self.world.simulator()?.change(change.clone())?,
+            Step::Change(change) => {
+                self.world.simulator()?.change(change.clone())?;
+                self.diary.changes.push((clock::now(), change.clone()));
+            }
             Step::Fault(fault) => self.world.simulator()?.change(Change::AddFault(fault.clone()))?,
             Step::Hooks(hooks) => self.stage.script(hooks)?,
-            Step::Alarm(states) => self.stage.sound(&self.world, states, true).await?,
-            Step::SilentAlarm(states) => self.stage.sound(&self.world, states, false).await?,
+            Step::Alarm(states) => self.sound(states, true).await?,
+            Step::SilentAlarm(states) => self.sound(states, false).await?,
             Step::Invoke(function) => {
                 self.invoke(function, &stage::event("aws.events", "Scheduled Event", &self.region, json!({}))).await?;
             }
@@ -241,6 +256,10 @@ impl Rehearsal {
             Step::Elapse(span) => elapse::elapse(&self.world, chrono::TimeDelta::from_std(span.0)?).await?,
             Step::Mark => self.mark().await?,
             Step::Sleep(span) => sleep(span.0).await,
+            Step::Wait(wait) => self.wait(wait).await?,
+            Step::Skip(span) => self.skip(span.0).await?,
+            Step::Try(step) => _ = Box::pin(self.act(step, None)).await,
+            Step::Calm => self.calm().await?,
             Step::Expect(expect) => self.check(expect).await?,
             Step::Until(expect) => {
                 let began = Instant::now();
@@ -250,6 +269,10 @@ impl Rehearsal {
             }
         }
         Ok(())
+    }
+
+    async fn sound(&mut self, states: &Alarms, deliver: bool) -> Result<()> {
+        self.stage.sound(&self.world, states, deliver, &mut self.diary.alarms).await
     }
 
     fn console(&self) -> Console {

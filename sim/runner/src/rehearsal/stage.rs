@@ -13,7 +13,7 @@ use switchyard_shared::{
     plan::Plan,
 };
 
-use crate::{
+use crate::{judge::AlarmChange, scenario::one_or_many::OneOrMany, 
     scenario::{AlarmState, Alarms, Hooks, Scenario, plans::arns},
     world::{Console, Hook, HookReply, World},
 };
@@ -74,7 +74,7 @@ impl Stage {
     }
 
     /// Neither platform sends alarm events, so we `deliver` them. An alarm already in its state only repeats the event.
-    pub async fn sound(&mut self, world: &World, states: &Alarms, deliver: bool) -> Result<()> {
+    pub async fn sound(&mut self, world: &World, states: &Alarms, deliver: bool, log: &mut Vec<AlarmChange>) -> Result<()> {
         self.must_have(states)?;
         // Ministack dates a change to the second. In a new one, it comes after the `apply` or change before it.
         tokio::time::sleep(Duration::from_millis(1001 - u64::from(clock::now().timestamp_subsec_millis() % 1000)))
@@ -82,6 +82,9 @@ impl Stage {
         let mut events = Vec::new();
         for alarm in &mut self.alarms {
             let Some(&state) = states.get(alarm.arn.name()) else { continue };
+            if alarm.state != state {
+ log.push(AlarmChange { at: clock::now(), arn: alarm.arn.clone(), state });
+ }
             alarm.set(world, state).await?;
             if deliver && state != AlarmState::Missing {
                 events.push((console(world, &alarm.arn), alarm.event()));
@@ -91,6 +94,12 @@ impl Stage {
             console.invoke("route-event", &event).await?;
         }
         Ok(())
+    }
+
+    /// Every hook answers `ok`, and every alarm is `OK`.
+    pub fn all_well(&self) -> (Hooks, Alarms) {
+        let hooks = self.hooks.keys().map(|name| (name.clone(), OneOrMany(vec![HookReply::Ok])));
+        (hooks.collect(), self.alarms.iter().map(|alarm| (alarm.arn.name().into(), AlarmState::Ok)).collect())
     }
 
     fn must_have(&self, states: &Alarms) -> Result<()> {

@@ -90,8 +90,18 @@ fn completed(given: FleetSpec, plan: &Plan) -> FleetSpec {
     }
 }
 
-/// Plays each loss that the plan provides for, on `given` or on an invented fleet.
-pub fn scenario(file: &str, bytes: &[u8], given: Option<FleetSpec>) -> Result<Scenario> {
+/// A user's plan and a fleet for it, both in the local stack's account.
+pub struct Setting {
+    pub plan: Plan,
+    pub fleet: FleetSpec,
+    /// The Region that has the load at the start.
+    pub loaded: Region,
+    pub standby: Region,
+}
+
+impl Setting {
+    /// On `given`, or on an invented fleet.
+    pub fn of(file: &str, bytes: &[u8], given: Option<FleetSpec>) -> Result<Self> {
     let mut plan = plan::read_file(file, bytes).map_err(anyhow::Error::msg)?;
     // A rehearsal has no profile for a hosted zone in another account.
     plan.activate
@@ -116,29 +126,35 @@ pub fn scenario(file: &str, bytes: &[u8], given: Option<FleetSpec>) -> Result<Sc
         });
     }
     let (loaded, standby) = direction(&plan).context("the plan has no Region")?;
+    let ours: Plan = in_our_account(&plan, &plan)?;
+    let fleet = match given {
+        None => fleet(std::slice::from_ref(&ours)),
+        Some(given) if json!(given).to_string().contains(own_account(&plan)) => completed(in_our_account(&given, &plan)?, &ours),
+        // A fleet that is written without ARNs is in the local stack's account already.
+        Some(given) => completed(given, &ours),
+    };
+    Ok(Self { plan: ours, fleet, loaded: loaded.clone(), standby: standby.clone() })
+    }
+}
 
-    let setting = match given {
+/// Plays each loss that the plan provides for, on `given` or on an invented fleet.
+pub fn scenario(file: &str, bytes: &[u8], given: Option<FleetSpec>) -> Result<Scenario> {
+    let opening = match given {
         Some(_) => "Whatever databases, DNS and routing controls the fleet file lacks are invented".into(),
         None => format!("The fleet is invented to fit {file}"),
     };
+    let Setting { plan, fleet, loaded, standby } = Setting::of(file, bytes, given)?;
     let mut steps = vec![json!({"say": format!(
-        "{setting}, in account {ACCOUNT}. Hooks succeed at once, and approvals are given."
+        "{opening}, in account {ACCOUNT}. Hooks succeed at once, and approvals are given."
     )})];
-    steps.extend(losses::of_regions(&plan, loaded, standby));
-    steps.extend(plan.regions.iter().flat_map(|region| losses::of_a_zone(&plan, region, given.as_ref())));
-
+    steps.extend(losses::of_regions(&plan, &loaded, &standby));
+    steps.extend(plan.regions.iter().flat_map(|region| losses::of_a_zone(&plan, region, &fleet)));
     let placed = |step| serde_json::from_value(step).map(|it| Spanned::new(it, Location::UNKNOWN, Location::UNKNOWN));
-    let ours: Plan = in_our_account(&plan, &plan)?;
-    // A fleet that is written without ARNs is in the local stack's account already.
-    let moved = |given: FleetSpec| match json!(given).to_string().contains(own_account(&plan)) {
-        true => in_our_account(&given, &plan),
-        false => Ok(given),
-    };
     Ok(Scenario {
         name: file.into(),
-        fleet: given.map(moved).transpose()?.map(|given| Source::Inline(completed(given, &ours))),
+        fleet: Some(Source::Inline(fleet)),
         steps: steps.into_iter().map(placed).try_collect()?,
-        plan: OneOrMany(vec![Source::Inline(json!(ours))]),
+        plan: OneOrMany(vec![Source::Inline(json!(plan))]),
         auto_approve: true,
         // The plan's own time-outs come first.
         timeout: Span(Duration::from_secs(13 * 3600)),

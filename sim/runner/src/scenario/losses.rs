@@ -94,16 +94,19 @@ fn loss(plan: &Plan, action: Action, lost: &Region, survivor: &Region, options: 
     steps
 }
 
-/// A zone of `region` fails and recovers: the first zone of the resource that has the fewest.
-pub fn of_a_zone(plan: &Plan, region: &Region, given: Option<&FleetSpec>) -> Vec<Value> {
+/// The zone to lose: the first of the resource that has the fewest. None if the plan shifts nothing in `region`.
+pub fn zone_to_lose(plan: &Plan, region: &Region, fleet: &FleetSpec) -> Option<String> {
     let resources = plan.zonal_in(region);
-    if resources.is_empty() {
-        return Vec::new();
-    }
+    resources.first()?;
     let scalable = resources.iter().filter(|placed| placed.arn.scalable().is_ok());
-    let zones = scalable.filter_map(|placed| spec_of(given?, &placed.arn)).map(|spec| &spec.zones);
+    let zones = scalable.filter_map(|placed| spec_of(fleet, &placed.arn)).map(|spec| &spec.zones);
     let fewest = zones.filter(|zones| !zones.is_empty()).min_by_key(|zones| zones.len());
-    let failing = fewest.map_or_else(|| format!("{region}a"), |zones| zones[0].clone());
+    Some(fewest.map_or_else(|| format!("{region}a"), |zones| zones[0].clone()))
+}
+
+/// A zone of `region` fails and recovers.
+pub fn of_a_zone(plan: &Plan, region: &Region, fleet: &FleetSpec) -> Vec<Value> {
+    let Some(failing) = zone_to_lose(plan, region, fleet) else { return Vec::new() };
     let (name, zone) = (&plan.name, json!({"region": region, "zone": failing}));
     vec![
         json!({"region": region}),

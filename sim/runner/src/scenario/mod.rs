@@ -4,9 +4,9 @@ mod built_in;
 pub mod expect;
 pub mod invent;
 mod load;
-mod losses;
+pub mod losses;
 pub mod names;
-mod one_or_many;
+pub mod one_or_many;
 pub mod plans;
 mod traffic;
 
@@ -52,6 +52,10 @@ pub struct Scenario {
     /// The template's parameter.
     pub managed_resources: String,
     pub auto_approve: bool,
+    /// After the last step, all that happened is held against Switchyard's promises.
+    pub judged: bool,
+    /// Decides the small delays of calls and schedules.
+    pub seed: u64,
     /// For each step.
     pub timeout: Span,
     pub steps: Steps,
@@ -70,6 +74,8 @@ impl Default for Scenario {
             schedules: false,
             managed_resources: "*".into(),
             auto_approve: false,
+            judged: false,
+            seed: 1,
             timeout: Span(Duration::from_secs(90)),
             steps: Steps::new(),
         }
@@ -110,6 +116,13 @@ pub enum Step {
     Sleep(Span),
     /// Makes holds and locks this much older.
     Elapse(Span),
+    Wait(Wait),
+    /// Lets this long pass with no schedule firing, unless a run is going.
+    Skip(Span),
+    /// A step that may prove impossible, and then does nothing.
+    Try(Box<Step>),
+    /// Mends the world, and types what `status` offers until it offers nothing.
+    Calm,
     Expect(Box<Expect>),
     Until(Box<Expect>),
 }
@@ -121,6 +134,15 @@ pub enum AlarmState {
     Alarm,
     InsufficientData,
     Missing,
+}
+
+/// A wait that fails nothing if its time runs out.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Wait {
+    pub at_most: Span,
+    /// It ends at the next write with this action, which may hold `*`. Without one, it ends once no run is going.
+    pub for_call: Option<String>,
 }
 
 /// An item of the table, to be damaged or deleted.

@@ -23,7 +23,7 @@ pub struct Names<'a> {
 impl Names<'_> {
     /// `filter` is a fault or a filter of calls, which share these fields.
     pub fn check(&self, filter: &Value) -> Result<()> {
-        for field in ["action", "caller", "region", "account", "resource"] {
+        for field in ["action", "caller", "origin", "region", "account", "resource"] {
             if let Some(pattern) = filter[field].as_str() {
                 let known = self.knows(field, &WildMatch::new(pattern));
                 ensure!(known, "`{field}: {pattern}` names no {field} that this scenario knows; check its spelling");
@@ -39,6 +39,7 @@ impl Names<'_> {
         match field {
             "action" => switchyard_simulator::actions().chain(granted()).any(fits) || logged(|call| &call.action),
             "caller" => fits(STACK) || functions().any(|name| fits(&name)) || logged(|call| &call.caller),
+            "origin" => self.regions.iter().any(|region| fits(region)),
             "region" => {
                 self.regions.iter().chain(resources().map(|it| &it.region)).any(|region| fits(region))
                     || (!self.fleet.routing_controls.is_empty() && ENDPOINT_REGIONS.into_iter().any(fits))

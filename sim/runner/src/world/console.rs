@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use switchyard_engine::{Engine, Notice, Place};
@@ -27,6 +27,10 @@ pub enum Console {
 pub struct Execution {
     pub execution_arn: String,
     pub status: String,
+    pub name: String,
+    pub input: Option<String>,
+    /// In seconds since 1970.
+    pub stop_date: Option<f64>,
     pub output: Option<String>,
     pub error: Option<String>,
     pub cause: Option<String>,
@@ -103,6 +107,19 @@ impl Console {
     pub async fn executions(&self) -> Result<Vec<Execution>> {
         let mut reply = self.states("ListExecutions", json!({"stateMachineArn": self.machine_arn()})).await?;
         Ok(serde_json::from_value(reply["executions"].take())?)
+    }
+
+    pub async fn has_running_execution(&self) -> Result<bool> {
+        match self {
+            Self::InProcess(engine, place) => Ok(engine.has_running_execution(place)),
+            Self::Ministack(_) => Ok(self.executions().await?.iter().any(Execution::is_running)),
+        }
+    }
+
+    pub fn skip_schedules(&self, time: Duration) -> Result<()> {
+        let Self::InProcess(engine, place) = self else { bail!("ministack runs in real time, and cannot skip any") };
+        engine.skip_schedules(place, time);
+        Ok(())
     }
 
     pub async fn stop_execution(&self, arn: &str) -> Result<()> {

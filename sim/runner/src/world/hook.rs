@@ -22,6 +22,8 @@ pub enum HookReply {
     Fail,
     Failed,
     Hang,
+    /// Done, after three minutes.
+    Slow,
     Example,
     /// The function is never created.
     Missing,
@@ -84,6 +86,10 @@ impl Hook {
             Ok(reply @ (HookReply::Pending | HookReply::Failed)) => Ok(json!({"status": reply})),
             Ok(HookReply::Fail) => raised("the hook was told to fail".into()),
             Ok(HookReply::Hang) => pending().await,
+            Ok(HookReply::Slow) => {
+                tokio::time::sleep(Duration::from_secs(180)).await;
+                Ok(json!({"status": "done"}))
+            }
             Ok(HookReply::Example) => raised("the example hook is Python, and needs ministack".into()),
             Err(error) => raised(format!("{error:#}")),
         }

@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 pub use console::{Console, Execution, POLL};
+pub use dns::health_check_delay;
 pub use functions::handler;
 pub use hook::{Hook, HookReply};
 use in_process::InProcess;

@@ -25,4 +25,6 @@ def handler(event: Any, context: object) -> object:
             raise RuntimeError("the hook was told to fail")
         case "hang":
             threading.Event().wait()
+        case "slow":
+            threading.Event().wait(180)
     return {"status": "done"}

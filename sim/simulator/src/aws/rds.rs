@@ -204,6 +204,7 @@ pub fn instance(world: &World, database: &Database, number: u32) -> Value {
         "DBInstanceIdentifier": name,
         "DBInstanceArn": instance_arn(database, number),
         "DbiResourceId": format!("db-{:010}{number:08}{:08}", database.index, database.generation),
+        "InstanceCreateTime": database.created.to_rfc3339_opts(chrono::SecondsFormat::Millis, true),
         "DBInstanceStatus": instance_status(world, database, number),
         "DBClusterIdentifier": is_cluster.then_some(&spec.name),
         "Engine": database.engine(),

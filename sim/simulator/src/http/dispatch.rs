@@ -25,6 +25,7 @@ pub struct Dispatcher {
 
 struct Rule {
     fault: Fault,
+    added: Time,
     /// When it lapses, or was cleared.
     ends: Option<Time>,
     matched: u32,
@@ -103,12 +104,12 @@ impl Dispatcher {
             Change::AddFault(fault) => {
                 fault.check()?;
                 let ends = fault.lasts.map(|lasts| world.now + lasts.0);
-                self.rules.push(Rule { fault, ends, matched: 0, fired: 0 });
+                self.rules.push(Rule { fault, added: world.now, ends, matched: 0, fired: 0 });
             }
             Change::ClearFaults { name, region } => {
                 for Rule { fault, ends, .. } in &mut self.rules {
                     if (name.is_none() || fault.name == name) && (region.is_none() || fault.region == region) {
-                        *ends = Some(world.now);
+                        *ends = Some(ends.map_or(world.now, |ends| ends.min(world.now)));
                     }
                 }
             }
@@ -122,7 +123,8 @@ impl Dispatcher {
     }
 
     pub fn faults(&self) -> Vec<FaultState> {
-        self.rules.iter().map(|rule| FaultState { fault: rule.fault.clone(), fired: rule.fired }).collect()
+        let state = |rule: &Rule| FaultState { fault: rule.fault.clone(), added: rule.added, ends: rule.ends, fired: rule.fired };
+ self.rules.iter().map(state).collect()
     }
 
     pub fn dispatch(&mut self, mut call: Call, protocol: Protocol) -> (LogEntry, Decision) {

@@ -46,6 +46,7 @@ impl World {
             for index in databases {
                 self.update_database(index, set).with_context(|| format!("cannot recreate {name}"))?;
                 self.databases[index].generation += 1;
+                self.databases[index].created = self.now;
             }
         }
         let mut set = set.clone();

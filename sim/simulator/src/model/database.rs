@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
+use chrono::TimeDelta;
 use itertools::Itertools;
 
-use super::{Scope, Time, World, build::split_arn, lag::LagChange};
-use crate::{Behavior, DatabaseSpec, DatabaseState, Replication, Stage};
+use super::{timeline::Timeline, Scope, Time, World, build::split_arn, lag::LagChange};
+use crate::{Behavior, DatabaseSpec, DatabaseState, Replication, Risk, Stage, WriterPoint};
 
 #[derive(Clone)]
 pub struct Database {
@@ -19,6 +20,7 @@ pub struct Database {
     pub family: String,
     /// How often it was recreated, which changes its `DbiResourceId`.
     pub generation: u32,
+    pub created: Time,
     /// The switch that is making this database the writer.
     pub switch: Option<Switch>,
     /// Set from a failover away from this database until it has rejoined.
@@ -30,6 +32,8 @@ pub struct Database {
     pub(super) promoted: Option<Time>,
     /// Every switch to it that AWS accepted.
     accepted: Vec<SwitchKind>,
+    risks: Vec<Risk>,
+    is_latest_writer: Timeline<bool>,
     cancellations: u32,
     lost_data: bool,
 }
@@ -125,12 +129,15 @@ impl World {
             spec,
             is_cluster,
             generation: 0,
+            created: self.now - TimeDelta::days(365),
             switch: None,
             rejoin: None,
             cooldown: None,
             lag: Vec::new(),
             promoted: None,
             accepted: Vec::new(),
+            risks: Vec::new(),
+            is_latest_writer: Timeline::new(false),
             cancellations: 0,
             lost_data: false,
         });
@@ -143,7 +150,9 @@ impl World {
         ensure!(spec.instances <= 16, "`instances` is at most 16");
         if let Some(source) = &spec.replica_of {
             ensure!(!is_cluster, "`replicaOf` is for instances only");
-            ensure!(self.source_of(database).is_some(), "`replicaOf`: no other instance is named {source}");
+            let found = self.source_of(database).with_context(|| format!("`replicaOf`: no other instance is named {source}"))?;
+            let is_circle = self.source_of(found).is_some_and(|it| it.index == index);
+            ensure!(!is_circle, "`replicaOf`: {source} replicates this instance");
         }
         Ok(())
     }
@@ -182,6 +191,10 @@ impl World {
         }
         let database = &mut self.databases[target];
         database.accepted.push(kind);
+        if kind != SwitchKind::Switchover {
+            let (to, published) = (database.scope.region.clone(), database.latest_lags(self.now));
+            database.risks.push(Risk { at: self.now, to, lag: database.spec.lag, published });
+        }
         database.switch = Some(Switch { kind, from, stage: Stage::Accepted, stage_ends: self.now });
         database.enter(Stage::Accepted, self.now);
     }
@@ -207,7 +220,14 @@ impl World {
                 rejoin.ends.is_some_and(|ends| ends <= now)
             });
             self.record_lag(index);
+            let is_latest = self.latest_writer(&self.databases[index].family).is_some_and(|it| it.index == index);
+            self.databases[index].is_latest_writer.set(now, is_latest);
         }
+    }
+
+    /// Of two instances that both take writes, the one that was promoted last.
+    fn latest_writer(&self, family: &str) -> Option<&Database> {
+        self.databases.iter().filter(|it| it.family == family && it.is_primary()).max_by_key(|it| it.promoted)
     }
 
     fn may_proceed(&self, target: usize, switch: &Switch) -> bool {
@@ -262,16 +282,24 @@ impl World {
             && !self.region_is_down(&database.scope.region)
     }
 
+    /// The Region of the family's latest writer, if that takes writes now.
+    pub(super) fn writer_of(&self, family: &str) -> Option<String> {
+        self.latest_writer(family).filter(|it| self.takes_writes(it)).map(|it| it.scope.region.clone())
+    }
+
     pub(super) fn database_states(&self) -> BTreeMap<String, DatabaseState> {
         let state = |name: &String| {
             let members = self.databases.iter().filter(|it| it.family == *name).collect_vec();
             let count = |kind| members.iter().flat_map(|it| &it.accepted).filter(|it| **it == kind).count();
             let region = |it: &&Database| it.scope.region.clone();
-            let newest = members.iter().filter(|it| it.is_primary()).max_by_key(|it| it.promoted);
+            let terms = members.iter().flat_map(|it| {
+                let began = it.is_latest_writer.times().filter(|at| *it.is_latest_writer.at(*at));
+                began.map(|at| WriterPoint { at, region: region(it) })
+            });
             DatabaseState {
                 arns: members.iter().map(|it| it.arn.clone()).collect(),
                 regions: members.iter().map(region).collect(),
-                writer: newest.filter(|it| self.takes_writes(it)).map(region),
+                writer: self.writer_of(name),
                 writers: members.iter().filter(|it| self.takes_writes(it)).map(region).collect(),
                 stage: members.iter().find_map(|it| it.stage()),
                 in_sync: members.iter().all(|it| it.is_in_sync()),
@@ -281,6 +309,8 @@ impl World {
                 promotions: count(SwitchKind::Promotion),
                 cancellations: members.iter().map(|it| it.cancellations).sum(),
                 data_lost: members.iter().any(|it| it.lost_data),
+                history: terms.sorted_by_key(|point| point.at).collect(),
+                risks: members.iter().flat_map(|it| it.risks.clone()).sorted_by_key(|risk| risk.at).collect(),
             }
         };
         self.databases.iter().map(|it| &it.family).unique().map(|name| (name.clone(), state(name))).collect()

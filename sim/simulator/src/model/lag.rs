@@ -3,7 +3,9 @@
 use chrono::TimeDelta;
 
 use super::{Database, Time, World};
-use crate::{LagInOutage, Replication};
+use std::time::Duration;
+use itertools::Itertools;
+use crate::{LagPoint, Span, LagInOutage, Replication};
 
 /// How far the first reading reaches back before the simulator's start.
 const HISTORY: TimeDelta = TimeDelta::hours(24);
@@ -50,6 +52,12 @@ impl World {
 }
 
 impl Database {
+    /// Its last three figures, without those that say that it does not replicate.
+    pub(super) fn latest_lags(&self, now: Time) -> Vec<LagPoint> {
+        let figures = self.lag_readings(now).into_iter().filter(|(_, seconds)| *seconds >= 0.0);
+        figures.map(|(at, seconds)| LagPoint { at, lag: Span(Duration::from_secs_f64(seconds)) }).tail(3).collect()
+    }
+
     /// In seconds: a reading at each change, and one in each minute between changes.
     pub fn lag_readings(&self, now: Time) -> Vec<(Time, f64)> {
         let newest = now - self.spec.lag_age.0;

@@ -1,7 +1,7 @@
 //! Takes snapshots.
 
-use super::{Balancer, Resource, Traffic, World};
-use crate::{Kind, ResourceState, ShiftState, Snapshot};
+use super::{RoutingControl, Time, Balancer, Resource, Traffic, World};
+use crate::{ControlPoint, Kind, ResourceState, ShiftState, Snapshot};
 
 impl World {
     pub fn snapshot(&self) -> Snapshot {
@@ -19,11 +19,17 @@ impl World {
             traffic: self.traffic_states(),
             health_checks: checks.iter().map(|it| (it.id.clone(), *it.healthy.latest())).collect(),
             objects: objects.collect(),
+            routing_control_history: controls.clone().map(|it| (it.arn.clone(), self.control_history(it))).collect(),
             routing_controls: controls.map(|it| (it.name.clone(), *it.enabled.latest())).collect(),
             safety_rule_overrides: clusters.iter().map(|it| it.overrides).sum(),
             dns_queries: self.dns_queries,
             failed_zones: self.failures.iter().map(|failure| failure.scope.zone_id(failure.zone)).collect(),
         }
+    }
+
+    fn control_history(&self, control: &RoutingControl) -> Vec<ControlPoint> {
+        let point = |at: Time| ControlPoint { at: at.max(self.started), enabled: *control.enabled.at(at) };
+        control.enabled.times().map(point).collect()
     }
 
     fn resource_state(&self, resource: &Resource) -> ResourceState {

@@ -184,7 +184,11 @@ impl World {
         let objects = &mut self.bucket_mut(region, bucket)?.objects;
         match text {
             Some(text) => drop(objects.insert(key.into(), S3Object::new(text, now))),
-            None => ensure!(objects.remove(key).is_some(), "no object in {region} has the key {key}"),
+            None => {
+                let (pattern, before) = (WildMatch::new(key), objects.len());
+                objects.retain(|key, _| !pattern.matches(key));
+                ensure!(objects.len() < before, "no object in {region} has the key {key}");
+            }
         }
         Ok(())
     }

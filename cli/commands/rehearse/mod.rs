@@ -1,5 +1,7 @@
 //! `switchyard rehearse`: plays a scenario for someone who is watching.
 
+mod incidents;
+
 use std::{
     env,
     io::{IsTerminal, stdout},
@@ -26,9 +28,12 @@ pub struct Args {
     /// The fleet to play a plan on, as `snapshot` prints it [default: one invented to fit the plan]
     #[arg(long, value_name = "FILE")]
     fleet: Option<PathBuf>,
-    /// Decides the small delays of calls and schedules. One seed always plays the same
-    #[arg(long, default_value_t = 1)]
-    seed: u64,
+    /// Play this many random incidents on a plan, and hold each against Switchyard's promises
+    #[arg(long, value_name = "N", conflicts_with_all = ["ministack", "functions"], value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
+    incidents: Option<u64>,
+    /// Decides the incidents, and the small delays of calls and schedules. One seed always plays the same [default: 1]
+    #[arg(long)]
+    seed: Option<u64>,
     /// Deploy the template to ministack, and play there in real time. It needs Python
     #[arg(long)]
     ministack: bool,
@@ -38,6 +43,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, command: Embedded) -> Result<ExitCode> {
+    if let Some(count) = args.incidents {
+        return incidents::play(&args, count, command);
+    }
     let scenario = match args.file.to_str().filter(|name| REHEARSALS.contains(name)) {
         Some(name) => {
             ensure!(
@@ -54,7 +62,7 @@ pub fn run(args: Args, command: Embedded) -> Result<ExitCode> {
         Platform::InProcess(command)
     };
     let signal = signals::catch()?;
-    platform.run(args.seed, async || {
+    platform.run(args.seed.unwrap_or(scenario.seed), async || {
         tokio::select! {
             // Ctrl-C also reaches ministack's installer, which must not look like a failure.
             biased;

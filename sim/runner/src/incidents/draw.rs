@@ -1,0 +1,155 @@
+//! Draws an incident: a few scenes, each of some trouble, what people do about it, and a wait.
+//!
+//! Events that are drawn evenly seldom meet a run at a moment that matters. So most waits end at a write.
+
+use std::time::Duration;
+
+use fastrand::Rng;
+use serde_json::{Map, Value, json};
+use switchyard_shared::{ids::Region, plan::Plan};
+use switchyard_simulator::{Behavior, FleetSpec, LagInOutage, Span};
+
+use super::file::{Event, Incident};
+use crate::scenario::invent::Setting;
+
+pub struct Draw<'a> {
+    pub random: Rng,
+    pub setting: &'a Setting,
+    /// Where the last failover was sent, whatever came of it.
+    pub home: &'a Region,
+    /// The names of the faults that were added with no end, and what to say when each is cleared.
+    pub open: Vec<(String, String)>,
+    pub files: Map<String, Value>,
+    pub events: Vec<Event>,
+}
+
+pub fn incident(setting: &Setting, varies_fleet: bool, seed: u64) -> Incident {
+    let Setting { plan, loaded, .. } = setting;
+    let (open, files, events) = Default::default();
+    let mut draw = Draw { random: Rng::with_seed(seed), setting, home: loaded, open, files, events };
+    let fleet = if varies_fleet { draw.fleet() } else { setting.fleet.clone() };
+    for _ in 0..draw.random.usize(2..=5) {
+        draw.scene();
+    }
+    let enable = json!({"run": format!("enable-dns-switch {} --yes", plan.name)});
+    Incident {
+        seed: draw.random.u64(..1 << 32),
+        fleet,
+        plan: plan.clone(),
+        auto_approve: draw.chance(65),
+        setup: Vec::from_iter((!plan.dns_names().is_empty()).then_some(enable)),
+        files: draw.files,
+        events: draw.events,
+    }
+}
+
+impl<'a> Draw<'a> {
+    pub fn plan(&self) -> &'a Plan {
+        &self.setting.plan
+    }
+
+    pub fn chance(&mut self, percent: u32) -> bool {
+        self.random.u32(..100) < percent
+    }
+
+    pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+        choices[self.random.usize(..choices.len())].clone()
+    }
+
+    /// Does one of the choices, each as often as its weight says.
+    pub fn one_of(&mut self, choices: &[(u32, fn(&mut Self))]) {
+        let mut drawn = self.random.u32(..choices.iter().map(|(weight, _)| weight).sum::<u32>());
+        for (weight, choice) in choices {
+            match drawn.checked_sub(*weight) {
+                Some(rest) => drawn = rest,
+                None => return choice(self),
+            }
+        }
+    }
+
+    pub fn other(&self, region: &Region) -> &'a Region {
+        if *region == self.setting.loaded { &self.setting.standby } else { &self.setting.loaded }
+    }
+
+    /// `home`, this often, and otherwise the other Region.
+    pub fn region(&mut self, percent: u32) -> &'a Region {
+        if self.chance(percent) { self.home } else { self.other(self.home) }
+    }
+
+    pub fn add(&mut self, words: impl Into<String>, steps: impl IntoIterator<Item = Value>) {
+        self.events.push(Event::new(words, steps));
+    }
+
+    fn fleet(&mut self) -> FleetSpec {
+        let mut fleet = self.setting.fleet.clone();
+        let seconds = |seconds| Span(Duration::from_secs(seconds));
+        // Three checks, 10 seconds apart.
+        fleet.health_check_delay = Some(seconds(30));
+        let start_delay = seconds(self.pick(&[1, 1, 5, 20]));
+        fleet.services.iter_mut().chain(&mut fleet.groups).for_each(|spec| spec.start_delay = start_delay);
+        let switch_time = seconds(self.pick(&[3, 9, 30]));
+        let lag_in_outage = self.pick(&[LagInOutage::Stops, LagInOutage::Freezes, LagInOutage::Climbs]);
+        let traps = [
+            Behavior::SwitchoverRefusedInOutage,
+            Behavior::FailoverRefusedOverSwitchover,
+            Behavior::StatusWaitsForOldWriter,
+            Behavior::FailoverStateWaitsForOldWriter,
+            Behavior::Unfenced,
+            Behavior::StaleOnReturn,
+            Behavior::AvailableWhilePromoting,
+        ];
+        let behaviors: Vec<_> = traps.into_iter().filter(|_| self.chance(12)).collect();
+        for spec in &mut fleet.databases {
+            (spec.switch_time, spec.lag_in_outage) = (switch_time, lag_in_outage);
+            spec.behaviors.clone_from(&behaviors);
+        }
+        fleet
+    }
+
+    fn scene(&mut self) {
+        if !self.open.is_empty() && self.chance(55) {
+            self.recovery();
+        }
+        for _ in 0..self.pick(&[0, 1, 1, 1, 2]) {
+            self.trouble();
+        }
+        self.one_of(&[(70, Self::failover), (30, Self::other_action)]);
+        self.pause();
+        while self.chance(45) {
+            self.one_of(&[(65, Self::other_action), (20, Self::trouble), (15, Self::recovery)]);
+            self.pause();
+        }
+    }
+
+    pub fn pause(&mut self) {
+        self.one_of(&[(42, Self::until_runs_end), (36, Self::until_a_write), (19, Self::sleep), (3, Self::skip)]);
+    }
+
+    pub fn until_runs_end(&mut self) {
+        let at_most = self.pick(&["70s", "2m", "2m"]);
+        self.add(format!("The runs end, or {at_most} pass."), [json!({"wait": {"atMost": at_most}})]);
+    }
+
+    fn until_a_write(&mut self) {
+        let mut writes = vec!["ecs:UpdateService"];
+        for step in self.plan().all_steps() {
+            writes.extend(step.database.as_ref().map(|_| "rds:*"));
+            writes.extend(step.dns.as_ref().map(|_| "s3:PutObject"));
+            writes.extend(step.routing_controls.as_ref().map(|_| "route53-recovery-cluster:*"));
+            writes.extend(step.lambda.as_ref().map(|_| "lambda:InvokeFunction"));
+        }
+        let (write, then) = (self.pick(&writes), self.pick(&["0s", "0s", "1s", "4s", "12s"]));
+        let steps = [json!({"wait": {"atMost": "1m", "forCall": write}}), json!({"sleep": then})];
+        self.add(format!("{then} after the next {write}:"), steps);
+    }
+
+    fn sleep(&mut self) {
+        let time = self.pick(&["100ms", "1s", "5s", "20s", "45s", "70s", "150s"]);
+        self.add(format!("{time} pass."), [json!({"sleep": time})]);
+    }
+
+    fn skip(&mut self) {
+        let time = self.pick(&["20m", "3h", "26h", "72h"]);
+        self.add(format!("{time} pass."), [json!({"skip": time})]);
+    }
+}

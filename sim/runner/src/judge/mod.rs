@@ -1,0 +1,136 @@
+//! Holds an incident against Switchyard's six promises, at every moment of it.
+//!
+//! The truth comes from the simulator. Of the product, it reads only what was typed, stored, sent or printed, and it uses
+//! none of its rules. The product is blamed only for what it could have known; each `Excuse` is a limit in the manual.
+
+mod apart;
+mod calm;
+mod capacity;
+mod data;
+mod order;
+mod places;
+mod reach;
+mod record;
+mod traffic;
+
+use std::{collections::BTreeSet, fmt};
+
+pub use record::{AlarmChange, Calm, Diary, Period, Record, RunRecord};
+use switchyard_shared::ids::{Time, stamp};
+
+/// The ways in which a promise can be broken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fault {
+    FalseReady,
+    FalseSuccess,
+    NeededTheLostRegion,
+    LoweredCapacity,
+    CutALiveRegion,
+    LostDataUnasked,
+    LostDataPastTheLimit,
+    NotUndone,
+    GaveNoReason,
+    ActedOnOldNews,
+    StartedByAnOldAlarm,
+    WaitedThoughOvertaken,
+    MovedTheWriterTooSoon,
+    MovedTrafficFromTheWriter,
+    TrafficWentBack,
+    ApartWithoutNotice,
+    NoWayOut,
+}
+
+impl Fault {
+    /// Its number in the README.
+    pub fn promise(self) -> u8 {
+        match self {
+            Self::FalseReady | Self::FalseSuccess => 1,
+            Self::NeededTheLostRegion => 2,
+            Self::LoweredCapacity | Self::CutALiveRegion => 3,
+            Self::LostDataUnasked | Self::LostDataPastTheLimit | Self::NotUndone => 4,
+            Self::GaveNoReason => 5,
+            Self::ActedOnOldNews
+            | Self::StartedByAnOldAlarm
+            | Self::WaitedThoughOvertaken
+            | Self::MovedTheWriterTooSoon
+            | Self::MovedTrafficFromTheWriter
+            | Self::TrafficWentBack
+            | Self::ApartWithoutNotice
+            | Self::NoWayOut => 6,
+        }
+    }
+}
+
+/// Why the product could not have known better.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Excuse {
+    CutOff,
+    JustChanged,
+    Unreadable,
+    LagNotPublished,
+    FlagLost,
+    PromotedByHand,
+}
+
+impl fmt::Display for Excuse {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::CutOff => "the other Region could not be asked",
+            Self::JustChanged => "it changed after the last read",
+            Self::Unreadable => "a service that shows or tells it was failing",
+            Self::LagNotPublished => "the lag was not published",
+            Self::FlagLost => "S3 failed before both flags could be set",
+            Self::PromotedByHand => "a replica was promoted by hand",
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Broken {
+    pub fault: Fault,
+    pub at: Time,
+    pub what: String,
+}
+
+impl fmt::Display for Broken {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "promise {} is broken at {}: {}", self.fault.promise(), stamp(self.at), self.what)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Judgement {
+    /// The earliest.
+    pub broken: Option<Broken>,
+    pub excuses: BTreeSet<Excuse>,
+    pub moved_the_writer: bool,
+    pub moved_traffic: bool,
+}
+
+impl Judgement {
+    fn blame(&mut self, fault: Fault, at: Time, what: String) {
+        if self.broken.as_ref().is_none_or(|earlier| at < earlier.at) {
+            self.broken = Some(Broken { fault, at, what });
+        }
+    }
+
+    fn blame_unless(&mut self, excuse: Option<Excuse>, fault: Fault, at: Time, what: String) {
+        match excuse {
+            Some(excuse) => _ = self.excuses.insert(excuse),
+            None => self.blame(fault, at, what),
+        }
+    }
+}
+
+pub fn judge(record: &Record) -> Judgement {
+    let places = places::Places::of(record);
+    let mut judgement = Judgement {
+        moved_the_writer: places.writers.iter().any(places::Place::has_moved),
+        moved_traffic: places.traffic.iter().any(places::Place::has_moved),
+        ..Judgement::default()
+    };
+    for check in [capacity::check, data::check, order::check, traffic::check, apart::check, calm::check] {
+        check(record, &places, &mut judgement);
+    }
+    judgement
+}

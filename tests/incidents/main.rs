@@ -1,0 +1,47 @@
+//! Random incidents on the plans in `plans/`.
+//!
+//! `INCIDENTS` says how many each plan gets, and `SEED` which. A failure is shrunk, and saved under `target/tmp`.
+
+#[path = "../staging/mod.rs"]
+mod staging;
+
+use std::{env, fs, path::Path};
+
+use itertools::Itertools;
+use libtest_mimic::{Arguments, Failed, Trial};
+use switchyard_runner::{Search, Tally};
+
+const QUICK_SHARE: u64 = 6;
+
+fn main() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/incidents/plans");
+    let plans = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).sorted();
+    let trials = plans.map(|plan| Trial::test(plan.file_stem().unwrap().to_string_lossy().into_owned(), move || search(&plan)));
+    // Each search uses every core.
+    libtest_mimic::run(&Arguments { test_threads: Some(1), ..Arguments::from_args() }, trials.collect()).exit();
+}
+
+fn search(plan: &Path) -> Result<(), Failed> {
+    let count = env::var("INCIDENTS").map_or(QUICK_SHARE, |count| count.parse().expect("INCIDENTS is a whole number"));
+    let name = plan.file_stem().unwrap().to_string_lossy();
+    // Each plan has incidents of its own.
+    let seed = staging::seed() * 10_000 + name.bytes().map(u64::from).sum::<u64>();
+    let search = Search::new(&name, &fs::read(plan)?, None, seed, switchyard::embedded).map_err(|error| format!("{error:#}"))?;
+    let (mut tally, mut failures) = (Tally::default(), Vec::new());
+    for (number, judgement) in search.play(1..count + 1, |_| true).map_err(|error| format!("{error:#}"))? {
+        match judgement.broken.clone() {
+            Some(broken) => failures.push((number, broken)),
+            None => tally.add(&judgement),
+        }
+    }
+    println!("{tally:?}");
+    let mut told = Vec::new();
+    for (number, broken) in &failures {
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}-{seed}-{number}.yaml"));
+        // Shrinking takes many plays, so only a lone failure gets it. `rehearse --incidents` shrinks any.
+        let file = if failures.len() == 1 && count == QUICK_SHARE { search.shrink(*number, broken.clone()).file } else { search.file(*number) };
+        fs::write(&path, file)?;
+        told.push(format!("{:?} in {}: {broken}", broken.fault, path.display()));
+    }
+    if told.is_empty() { Ok(()) } else { Err(told.join("\n").into()) }
+}

@@ -1,0 +1,20 @@
+# A database that may lose nothing, and a hook that moves the traffic.
+name: shop
+regions: [us-east-1, us-west-2]
+activate:
+  - name: scale-up
+    scale:
+      timeout: 3m
+      resources:
+        - name: web
+          arns: ["arn:aws:ecs:us-east-1:111122223333:service/shop/web", "arn:aws:ecs:us-west-2:111122223333:service/shop/web"]
+  - name: orders-db
+    database:
+      globalCluster: orders
+      arns: ["arn:aws:rds:us-east-1:111122223333:cluster:orders-east", "arn:aws:rds:us-west-2:111122223333:cluster:orders-west"]
+      allowDataLoss: false
+      timeout: 3m
+  - name: move-traffic
+    lambda:
+      arns: ["arn:aws:lambda:us-east-1:111122223333:function:move-traffic", "arn:aws:lambda:us-west-2:111122223333:function:move-traffic"]
+      timeout: 5m

@@ -1,0 +1,28 @@
+# Alarms fail over in both directions.
+name: shop
+regions: [us-east-1, us-west-2]
+activate:
+  - name: scale-up
+    scale:
+      timeout: 3m
+      resources:
+        - name: web
+          arns: ["arn:aws:ecs:us-east-1:111122223333:service/shop/web", "arn:aws:ecs:us-west-2:111122223333:service/shop/web"]
+  - name: orders-db
+    database:
+      globalCluster: orders
+      arns: ["arn:aws:rds:us-east-1:111122223333:cluster:orders-east", "arn:aws:rds:us-west-2:111122223333:cluster:orders-west"]
+      allowDataLoss: true
+      maximumLag: 30s
+      timeout: 3m
+  - name: move-dns
+    dns: {hostedZoneId: Z0123456789ABCDEFGHIJ, recordName: shop.example.com, timeout: 3m}
+triggers:
+  - when: ["arn:aws:cloudwatch:us-west-2:111122223333:alarm:east-seen-from-west"]
+    unless: ["arn:aws:cloudwatch:us-west-2:111122223333:alarm:west-seen-from-west"]
+    run: {action: activate, to: us-west-2, mode: ungraceful}
+    cooldown: 10m
+  - when: ["arn:aws:cloudwatch:us-east-1:111122223333:alarm:west-seen-from-east"]
+    unless: ["arn:aws:cloudwatch:us-east-1:111122223333:alarm:east-seen-from-east"]
+    run: {action: activate, to: us-east-1, mode: ungraceful}
+    cooldown: 10m
