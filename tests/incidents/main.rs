@@ -29,10 +29,10 @@ fn search(plan: &Path) -> Result<(), Failed> {
     let search = Search::new(&name, &fs::read(plan)?, None, seed, switchyard::embedded).map_err(|error| format!("{error:#}"))?;
     let (mut tally, mut failures) = (Tally::default(), Vec::new());
     for (number, judgement) in search.play(1..count + 1, |_| true).map_err(|error| format!("{error:#}"))? {
-        match judgement.broken.clone() {
-            Some(broken) => failures.push((number, broken)),
-            None => tally.add(&judgement),
+        if judgement.broken.is_empty() {
+            tally.add(&judgement);
         }
+        failures.extend(judgement.broken.into_iter().map(|broken| (number, broken)));
     }
     println!("{tally:?}");
     let mut told = Vec::new();

@@ -23,13 +23,13 @@ pub fn play(args: &Args, count: u64, command: Embedded) -> Result<ExitCode> {
     let bar = ProgressBar::new(count);
     let judged = search.play(1..count + 1, |judgement| {
         bar.inc(1);
-        judgement.broken.is_none()
+        judgement.broken.is_empty()
     });
     bar.finish_and_clear();
 
     let mut tally = Tally::default();
     for (number, judgement) in judged? {
-        let Some(broken) = judgement.broken else {
+        let Some(broken) = judgement.broken.first().cloned() else {
             tally.add(&judgement);
             continue;
         };

@@ -113,7 +113,7 @@ impl<'a> Draw<'a> {
         for _ in 0..self.pick(&[0, 1, 1, 1, 2]) {
             self.trouble();
         }
-        self.one_of(&[(70, Self::failover), (30, Self::other_action)]);
+        self.one_of(&[(64, Self::failover), (28, Self::other_action), (4, Self::change_of_mind), (4, Self::resume_under_a_new_plan)]);
         self.pause();
         while self.chance(45) {
             self.one_of(&[(65, Self::other_action), (20, Self::trouble), (15, Self::recovery)]);
@@ -130,7 +130,7 @@ impl<'a> Draw<'a> {
         self.add(format!("The runs end, or {at_most} pass."), [json!({"wait": {"atMost": at_most}})]);
     }
 
-    fn until_a_write(&mut self) {
+    pub fn until_a_write(&mut self) {
         let mut writes = vec!["ecs:UpdateService"];
         for step in self.plan().all_steps() {
             writes.extend(step.database.as_ref().map(|_| "rds:*"));

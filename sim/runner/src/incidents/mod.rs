@@ -110,7 +110,7 @@ impl Search {
                 let start = end.saturating_sub(size);
                 let mut shorter = incident.clone();
                 shorter.events.drain(start..end);
-                if let Some(again) = self.judge(&shorter).ok().and_then(|it| it.broken).filter(|it| it.fault == broken.fault) {
+                if let Some(again) = self.judge(&shorter).into_iter().flat_map(|it| it.broken).find(|it| it.fault == broken.fault) {
                     (incident, broken) = (shorter, again);
                 }
                 end = start;

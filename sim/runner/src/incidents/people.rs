@@ -28,6 +28,30 @@ impl<'a> Draw<'a> {
         self.start(to, &input);
     }
 
+    /// A failover is stopped as it moves something, and taken back at once.
+    pub fn change_of_mind(&mut self) {
+        self.failover();
+        self.until_a_write();
+        self.cancel();
+        self.add("1s pass.", [json!({"sleep": "1s"})]);
+        self.failover();
+    }
+
+    /// A failover that leaves a step out is stopped, and resumed once the plan has changed.
+    pub fn resume_under_a_new_plan(&mut self) {
+        let to = self.other(self.home);
+        let skipped = self.random.choice(self.plan().steps(Action::Activate, to)).map(|step| step.name.clone());
+        let mode = self.chance(60).then_some(Mode::Ungraceful);
+        let input = Input { to: Some(to.clone()), mode, skip_steps: Vec::from_iter(skipped), ..self.input(Action::Activate) };
+        self.home = to;
+        self.start(to, &input);
+        self.add("1s pass.", [json!({"sleep": "1s"})]);
+        self.cancel();
+        self.change_the_plan();
+        self.add("5s pass.", [json!({"sleep": "5s"})]);
+        self.resume();
+    }
+
     pub fn other_action(&mut self) {
         self.one_of(&[
             (20, Self::restore),

@@ -15,11 +15,12 @@ mod traffic;
 
 use std::{collections::BTreeSet, fmt};
 
+use itertools::Itertools;
 pub use record::{AlarmChange, Calm, Diary, Period, Record, RunRecord};
 use switchyard_shared::ids::{Time, stamp};
 
 /// The ways in which a promise can be broken.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Fault {
     FalseReady,
     FalseSuccess,
@@ -100,8 +101,8 @@ impl fmt::Display for Broken {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Judgement {
-    /// The earliest.
-    pub broken: Option<Broken>,
+    /// The first of each kind, earliest first.
+    pub broken: Vec<Broken>,
     pub excuses: BTreeSet<Excuse>,
     pub moved_the_writer: bool,
     pub moved_traffic: bool,
@@ -109,9 +110,7 @@ pub struct Judgement {
 
 impl Judgement {
     fn blame(&mut self, fault: Fault, at: Time, what: String) {
-        if self.broken.as_ref().is_none_or(|earlier| at < earlier.at) {
-            self.broken = Some(Broken { fault, at, what });
-        }
+        self.broken.push(Broken { fault, at, what });
     }
 
     fn blame_unless(&mut self, excuse: Option<Excuse>, fault: Fault, at: Time, what: String) {
@@ -132,5 +131,6 @@ pub fn judge(record: &Record) -> Judgement {
     for check in [capacity::check, data::check, order::check, traffic::check, apart::check, calm::check] {
         check(record, &places, &mut judgement);
     }
-    judgement
+    let earliest_first = judgement.broken.into_iter().sorted_by_key(|it| it.at);
+    Judgement { broken: earliest_first.unique_by(|it| it.fault).collect(), ..judgement }
 }

@@ -142,7 +142,7 @@ impl Rehearsal {
     /// Plays the scenario's own steps, and then checks its faults or, if it is judged, the promises.
     pub async fn play_through(&mut self) -> Result<()> {
         if self.scenario.judged {
-            return self.play_and_judge().await?.broken.map_or(Ok(()), |broken| Err(anyhow!("{broken}")));
+            return self.play_and_judge().await?.broken.first().map_or(Ok(()), |broken| Err(anyhow!("{broken}")));
         }
         let steps = self.scenario.steps.clone();
         self.play(&steps).await?;
