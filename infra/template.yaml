@@ -394,11 +394,10 @@ Resources:
 
   SilentFlagsAlarm:
     Type: AWS::CloudWatch::Alarm
-    Condition: SwitchesDns
     Properties:
       AlarmDescription: >-
-        Switchyard has not looked at its DNS flags for 15 minutes, so a stale flag would stay. Run `switchyard status`,
-        and read the switch-traffic function's log.
+        Switchyard has not looked at the plans' traffic for 15 minutes. A stale DNS flag would stay, and nobody would hear
+        of customers who reach no writer. Run `switchyard status`, and read the switch-traffic function's log.
       Namespace: AWS/Lambda
       MetricName: Errors
       Dimensions: [{Name: FunctionName, Value: !Ref SwitchTraffic}]
@@ -497,7 +496,7 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:GetItem
                 Resource: !GetAtt Table.Arn
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [plan, run, preview, lock, peer, zones, answer]}}
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [plan, run, preview, peer, zones, answer]}}
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt Table.Arn
@@ -512,6 +511,11 @@ Resources:
               - Effect: Allow
                 Action: sns:Publish
                 Resource: !Ref Topic
+              # The same stack's table in both Regions.
+              - Effect: Allow
+                Action: dynamodb:GetItem
+                Resource: !Sub "arn:${AWS::Partition}:dynamodb:*:${AWS::AccountId}:table/${AWS::StackName}"
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [lock]}}
 
   ComputeTarget:
     Type: AWS::Serverless::Function
@@ -604,7 +608,7 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:GetItem
                 Resource: !GetAtt Table.Arn
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, lock, journal]}}
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, journal, peer]}}
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt Table.Arn
@@ -647,6 +651,11 @@ Resources:
               - Effect: Allow
                 Action: sts:AssumeRole
                 Resource: !Ref ManagedResources
+              # The same stack's table in both Regions.
+              - Effect: Allow
+                Action: dynamodb:GetItem
+                Resource: !Sub "arn:${AWS::Partition}:dynamodb:*:${AWS::AccountId}:table/${AWS::StackName}"
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [lock]}}
 
   PollTargetHealth:
     Type: AWS::Serverless::Function
@@ -686,7 +695,7 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:GetItem
                 Resource: !GetAtt Table.Arn
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, lock, zones]}}
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, zones, peer]}}
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt Table.Arn
@@ -721,6 +730,11 @@ Resources:
               - Effect: Allow
                 Action: sts:AssumeRole
                 Resource: !Ref ManagedResources
+              # The same stack's table in both Regions.
+              - Effect: Allow
+                Action: dynamodb:GetItem
+                Resource: !Sub "arn:${AWS::Partition}:dynamodb:*:${AWS::AccountId}:table/${AWS::StackName}"
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [lock]}}
 
   StartZonalShift:
     Type: AWS::Serverless::Function
@@ -903,14 +917,14 @@ Resources:
             Version: "2012-10-17"
             Statement:
               - {Effect: Allow, Action: ["logs:CreateLogStream", "logs:PutLogEvents"], Resource: !GetAtt RestoreCapacityLogs.Arn}
-              # To ask which Region is live, before a preparation is released.
+              # To ask which Region is live, before any count is lowered.
               - Effect: Allow
                 Action: lambda:InvokeFunction
                 Resource: !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-check-plan"
               - Effect: Allow
                 Action: dynamodb:GetItem
                 Resource: !GetAtt Table.Arn
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, lock, journal, peer, plan]}}
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, lock, journal, plan]}}
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt Table.Arn
@@ -990,15 +1004,15 @@ Resources:
               - {Effect: Allow, Action: ["logs:CreateLogStream", "logs:PutLogEvents"], Resource: !GetAtt CallHookLogs.Arn}
               - Effect: Allow
                 Action: states:DescribeExecution
-                Resource: !Sub "arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}:*"
+                Resource: !Sub "arn:${AWS::Partition}:states:*:${AWS::AccountId}:execution:${AWS::StackName}:*"
               - Effect: Allow
                 Action: dynamodb:GetItem
                 Resource: !GetAtt Table.Arn
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, lock, hook]}}
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [hook, peer]}}
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt Table.Arn
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, hook]}}
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, hook, lock]}}
               - Effect: Allow
                 Action: dynamodb:UpdateItem
                 Resource: !GetAtt Table.Arn
@@ -1009,6 +1023,18 @@ Resources:
               - Effect: Allow
                 Action: sts:AssumeRole
                 Resource: !Ref ManagedResources
+              # The same stack's table in both Regions.
+              - Effect: Allow
+                Action: dynamodb:GetItem
+                Resource: !Sub "arn:${AWS::Partition}:dynamodb:*:${AWS::AccountId}:table/${AWS::StackName}"
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [lock, run]}}
+              - Effect: Allow
+                Action: dynamodb:Query
+                Resource: !Sub "arn:${AWS::Partition}:dynamodb:*:${AWS::AccountId}:table/${AWS::StackName}"
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run]}}
+              - Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource: !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-check-plan"
 
   PollApproval:
     Type: AWS::Serverless::Function
@@ -1032,7 +1058,7 @@ Resources:
     Properties:
       RoleName: {"Fn::If": [Named, !Sub "${RoleNamePrefix}${AWS::Region}-poll-approval", !Ref "AWS::NoValue"]}
       PermissionsBoundary: {"Fn::If": [Bounded, !Ref PermissionsBoundary, !Ref "AWS::NoValue"]}
-      Path: !Sub "${RolePath}switchyard/${AWS::StackName}/"
+      Path: {"Fn::If": [HasPath, !Ref RolePath, !Ref "AWS::NoValue"]}
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: "sts:AssumeRole"}]
@@ -1052,7 +1078,7 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:GetItem
                 Resource: !GetAtt Table.Arn
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, lock, answer, noticed]}}
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, answer, noticed, peer]}}
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt Table.Arn
@@ -1064,12 +1090,14 @@ Resources:
               - Effect: Allow
                 Action: sns:Publish
                 Resource: !Ref Topic
+              # The same stack's table in both Regions.
               - Effect: Allow
-                Action: cloudwatch:GetMetricData
-                Resource: "*"
+                Action: dynamodb:GetItem
+                Resource: !Sub "arn:${AWS::Partition}:dynamodb:*:${AWS::AccountId}:table/${AWS::StackName}"
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [lock]}}
               - Effect: Allow
-                Action: sts:AssumeRole
-                Resource: !Ref ManagedResources
+                Action: lambda:InvokeFunction
+                Resource: !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-check-plan"
 
   SwitchTraffic:
     Type: AWS::Serverless::Function
@@ -1085,7 +1113,6 @@ Resources:
           Type: Schedule
           Properties:
             Schedule: rate(1 minute)
-            State: {"Fn::If": [SwitchesDns, ENABLED, DISABLED]}
         KeepActive: {Type: Schedule, Properties: {Schedule: rate(1 day), Input: '{"keepActive": true}'}}
 
   SwitchTrafficLogs:
@@ -1111,15 +1138,15 @@ Resources:
               - {Effect: Allow, Action: ["logs:CreateLogStream", "logs:PutLogEvents"], Resource: !GetAtt SwitchTrafficLogs.Arn}
               - Effect: Allow
                 Action: states:DescribeExecution
-                Resource: !Sub "arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}:*"
+                Resource: !Sub "arn:${AWS::Partition}:states:*:${AWS::AccountId}:execution:${AWS::StackName}:*"
               - Effect: Allow
                 Action: dynamodb:GetItem
                 Resource: !GetAtt Table.Arn
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, lock, intent, dns, cluster]}}
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [dns, cluster, peer, noticed]}}
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt Table.Arn
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, intent]}}
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, intent, lock, noticed]}}
               - Effect: Allow
                 Action: dynamodb:UpdateItem
                 Resource: !GetAtt Table.Arn
@@ -1138,7 +1165,7 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:GetItem
                 Resource: !Sub "arn:${AWS::Partition}:dynamodb:*:${AWS::AccountId}:table/${AWS::StackName}"
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [lock]}}
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [lock, run, intent]}}
               - Effect: Allow
                 Action: ["s3:GetObject", "s3:PutObject"]
                 Resource: !Sub "arn:${AWS::Partition}:s3:::switchyard-flags-${AWS::AccountId}-*/${AWS::StackName}/*"
@@ -1156,6 +1183,17 @@ Resources:
               - Effect: Allow
                 Action: sns:Publish
                 Resource: !Ref Topic
+              - Effect: Allow
+                Action: dynamodb:Query
+                Resource: !Sub "arn:${AWS::Partition}:dynamodb:*:${AWS::AccountId}:table/${AWS::StackName}"
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run]}}
+              - Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource: !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-check-plan"
+              # To see where the writer is.
+              - Effect: Allow
+                Action: ["rds:DescribeGlobalClusters", "rds:DescribeDBInstances"]
+                Resource: "*"
 
   StartBranches:
     Type: AWS::Serverless::Function
@@ -1192,7 +1230,7 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:GetItem
                 Resource: !GetAtt Table.Arn
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, lock]}}
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, peer]}}
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt Table.Arn
@@ -1214,6 +1252,11 @@ Resources:
               - Effect: Allow
                 Action: sns:Publish
                 Resource: !Ref Topic
+              # The same stack's table in both Regions.
+              - Effect: Allow
+                Action: dynamodb:GetItem
+                Resource: !Sub "arn:${AWS::Partition}:dynamodb:*:${AWS::AccountId}:table/${AWS::StackName}"
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [lock]}}
 
   SwitchDatabase:
     Type: AWS::Serverless::Function
@@ -1249,15 +1292,15 @@ Resources:
               - {Effect: Allow, Action: ["logs:CreateLogStream", "logs:PutLogEvents"], Resource: !GetAtt SwitchDatabaseLogs.Arn}
               - Effect: Allow
                 Action: states:DescribeExecution
-                Resource: !Sub "arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}:*"
+                Resource: !Sub "arn:${AWS::Partition}:states:*:${AWS::AccountId}:execution:${AWS::StackName}:*"
               - Effect: Allow
                 Action: dynamodb:GetItem
                 Resource: !GetAtt Table.Arn
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, lock, intent]}}
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [intent, peer]}}
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt Table.Arn
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, intent]}}
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, intent, lock]}}
               - Effect: Allow
                 Action: dynamodb:UpdateItem
                 Resource: !GetAtt Table.Arn
@@ -1278,6 +1321,18 @@ Resources:
               - Effect: Allow
                 Action: sts:AssumeRole
                 Resource: !Ref ManagedResources
+              # The same stack's table in both Regions.
+              - Effect: Allow
+                Action: dynamodb:GetItem
+                Resource: !Sub "arn:${AWS::Partition}:dynamodb:*:${AWS::AccountId}:table/${AWS::StackName}"
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [lock, run]}}
+              - Effect: Allow
+                Action: dynamodb:Query
+                Resource: !Sub "arn:${AWS::Partition}:dynamodb:*:${AWS::AccountId}:table/${AWS::StackName}"
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run]}}
+              - Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource: !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-check-plan"
 
   CloseRun:
     Type: AWS::Serverless::Function
@@ -1319,7 +1374,7 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:GetItem
                 Resource: !GetAtt Table.Arn
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, run-name, lock, startups]}}
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, run-name, startups, peer]}}
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt Table.Arn
@@ -1330,6 +1385,14 @@ Resources:
               - Effect: Allow
                 Action: sqs:SendMessage
                 Resource: !GetAtt DeadLetters.Arn
+              # The same stack's table in both Regions.
+              - Effect: Allow
+                Action: dynamodb:GetItem
+                Resource: !Sub "arn:${AWS::Partition}:dynamodb:*:${AWS::AccountId}:table/${AWS::StackName}"
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [lock]}}
+              - Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource: !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-check-plan"
 
   SampleCapacity:
     Type: AWS::Serverless::Function
@@ -1388,14 +1451,14 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:GetItem
                 Resource: !Sub "arn:${AWS::Partition}:dynamodb:*:${AWS::AccountId}:table/${AWS::StackName}"
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [lock, plan, run]}}
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [lock, plan]}}
               - Effect: Allow
                 Action: dynamodb:Query
                 Resource: !Sub "arn:${AWS::Partition}:dynamodb:*:${AWS::AccountId}:table/${AWS::StackName}"
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [journal, run]}}
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [journal]}}
               - Effect: Allow
                 Action: states:DescribeExecution
-                Resource: !Sub "arn:${AWS::Partition}:states:*:${AWS::AccountId}:execution:${AWS::StackName}:*"
+                Resource: !Sub "arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}:*"
               - Effect: Allow
                 Action:
                   - ecs:DescribeServices
@@ -1459,7 +1522,7 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:GetItem
                 Resource: !GetAtt Table.Arn
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [plan, peer, journal, zones]}}
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [plan, journal, zones, lock]}}
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt Table.Arn
@@ -1472,15 +1535,6 @@ Resources:
                 Action: dynamodb:Query
                 Resource: !GetAtt Table.Arn
                 Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [journal, unanswered]}}
-              # This Region's table and the other's.
-              - Effect: Allow
-                Action: dynamodb:GetItem
-                Resource: !Sub "arn:${AWS::Partition}:dynamodb:*:${AWS::AccountId}:table/${AWS::StackName}"
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [lock, run]}}
-              - Effect: Allow
-                Action: dynamodb:Query
-                Resource: !Sub "arn:${AWS::Partition}:dynamodb:*:${AWS::AccountId}:table/${AWS::StackName}"
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run]}}
               - Effect: Allow
                 Action: sns:Publish
                 Resource: !Ref Topic
@@ -1521,6 +1575,9 @@ Resources:
               - Effect: Allow
                 Action: sts:AssumeRole
                 Resource: !Ref ManagedResources
+              - Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource: !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-check-plan"
 
   CheckPlan:
     Type: AWS::Serverless::Function
@@ -1566,7 +1623,7 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:GetItem
                 Resource: !GetAtt Table.Arn
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [preview, run, lock, peer, zones, failing, noticed, intent, dns, cluster]}}
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [preview, run, lock, peer, zones, failing, noticed, dns, cluster]}}
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt Table.Arn
@@ -1577,12 +1634,12 @@ Resources:
                 Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [plan, run, lock, samples, journal, shift]}}
               - Effect: Allow
                 Action: states:DescribeExecution
-                Resource: !Sub "arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${AWS::StackName}:*"
+                Resource: !Sub "arn:${AWS::Partition}:states:*:${AWS::AccountId}:execution:${AWS::StackName}:*"
               # The same stack's table in the other Region.
               - Effect: Allow
                 Action: dynamodb:GetItem
                 Resource: !Sub "arn:${AWS::Partition}:dynamodb:*:${AWS::AccountId}:table/${AWS::StackName}"
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [plan, lock]}}
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [plan, lock, intent]}}
               - Effect: Allow
                 Action:
                   - ecs:DescribeServices
@@ -1689,7 +1746,7 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:GetItem
                 Resource: !GetAtt Table.Arn
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [lock, peer, noticed]}}
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [peer, noticed]}}
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt Table.Arn
@@ -1719,6 +1776,14 @@ Resources:
               - Effect: Allow
                 Action: sqs:SendMessage
                 Resource: !GetAtt DeadLetters.Arn
+              # The same stack's table in both Regions.
+              - Effect: Allow
+                Action: dynamodb:GetItem
+                Resource: !Sub "arn:${AWS::Partition}:dynamodb:*:${AWS::AccountId}:table/${AWS::StackName}"
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [lock]}}
+              - Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource: !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-check-plan"
 
   StorePlan:
     Type: AWS::Serverless::Function

@@ -44,6 +44,9 @@ pub struct Args {
 #[serde(rename_all = "camelCase")]
 struct Stored {
     changes: Vec<String>,
+    /// A run that keeps the old plan.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unaffected: Option<String>,
     console: String,
     inputs: Vec<Input>,
     /// None in a dry run.
@@ -73,9 +76,10 @@ pub async fn run(Args { file, dry_run }: Args, options: &Options) -> Result<Exit
 
     let results = join_all(asked.into_iter().map(async |asked| {
         let (aws, preview) = asked?;
-        let StoreReply { changes, sampled, .. } = if dry_run { preview } else { send(&aws, &plan, false).await? };
+        let StoreReply { changes, unaffected, sampled, .. } =
+            if dry_run { preview } else { send(&aws, &plan, false).await? };
         let (console, inputs) = (console(&aws.deployment), inputs(&plan, &aws.deployment.region));
-        anyhow::Ok(Stored { changes, console, inputs, sampled: (!dry_run).then_some(sampled) })
+        anyhow::Ok(Stored { changes, unaffected, console, inputs, sampled: (!dry_run).then_some(sampled) })
     }))
     .await;
     let results = plan.regions.iter().zip(results).collect_vec();
@@ -150,7 +154,8 @@ fn print(plan: &Plan, results: &[(&Region, Result<Stored>)], dry_run: bool) {
                 [(Mark::Ok, stored)].into_iter().chain(missed.into_iter().map(|why| (Mark::Warn, why))).collect()
             }
         };
-        lines.into_iter().map(move |(mark, text)| (mark, [region.to_string(), text]))
+        let unaffected = result.iter().flat_map(|stored| &stored.unaffected).map(|why| (Mark::Warn, why.clone()));
+        lines.into_iter().chain(unaffected).map(move |(mark, text)| (mark, [region.to_string(), text]))
     });
     say(marked(lines).join("\n"));
 

@@ -60,5 +60,5 @@ pub async fn run(args: Args, options: &Options) -> Result<ExitCode> {
 
 async fn live(aws: &Aws, plan: &Plan) -> Option<Live> {
     plan.all_steps().next()?;
-    Some(aws.ask_live(plan).await)
+    Some(aws.ask_live(&plan.name).await)
 }

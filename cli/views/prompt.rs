@@ -11,6 +11,7 @@ use switchyard_shared::{
     plan::{Plan, Step, StepKind},
     rules::lock::Lock,
     run::{Run, RunStep, Status},
+    switch::Question,
 };
 use tokio::time::{sleep, timeout};
 
@@ -28,6 +29,10 @@ pub async fn about_run(aws: &Aws, typed: &Input) -> Vec<String> {
     lines.extend(resumed.map(|run| format!("It takes over run {}, as `{}`.", run.key.id, input.command_line())));
     let plan = if input.ungraceful() { aws.table().plan(&input.plan).await.ok() } else { None };
     lines.extend(effects(&input, plan.as_ref().map(|applied| &applied.plan), aws));
+    if let Some(question) = plan.and_then(|applied| Question::about_lags(aws, &applied.plan, &input).ok()) {
+        let forecasts = question.ask(aws).await;
+        lines.extend(forecasts.iter().map(|forecast| clean(format!("{}: {}.", forecast.step, forecast.words()))));
+    }
     if input.force && input.action.is_failover() {
         lines.push("--force goes on even if the other Region is failing over the other way.".into());
     } else if input.force {
@@ -93,11 +98,7 @@ fn effects(input: &Input, plan: Option<&Plan>, aws: &Aws) -> Vec<String> {
 async fn resumed(aws: &Aws, plan: &str) -> Option<Run> {
     let table = aws.table();
     let lock = table.get::<Lock>(plan).await.ok()??;
-    let (latest, _) = table.run(&lock.holder).await.ok()??;
-    match lock.open_failover.filter(|_| latest.yields_resume()) {
-        Some(failover) => Some(table.run(&failover).await.ok()??.0),
-        None => Some(latest),
-    }
+    table.run_to_resume(&lock).await.ok()?
 }
 
 async fn cuts(aws: &Aws, input: &Input) -> Result<Vec<String>> {

@@ -14,8 +14,9 @@ use switchyard_shared::{
     input::Action,
     rules::{
         journal::{Entry, Hold},
-        live::Live,
+        live::{Live, Load},
         lock::Lock,
+        opposite::Sides,
     },
     run::{Run, Status},
     table::{AppliedPlan, Shifted, Table},
@@ -44,6 +45,9 @@ pub struct Standing {
     flags_owed: Vec<String>,
     #[serde(skip)]
     lock: Option<Lock>,
+    /// The run that a `resume` would go on with.
+    #[serde(skip)]
+    unfinished: Option<Run>,
     #[serde(skip)]
     other_region: Option<Region>,
 }
@@ -121,6 +125,11 @@ impl Standing {
             let mut shifts = table.shifts(&plan.name).await?;
             shifts.retain(|shift| shift.expires > clock::now());
             let latest_run = Self::latest_run(aws, &plan.name).await?.map(|run| Report::new(Some(run), None));
+            let lock = table.get::<Lock>(&plan.name).await?;
+            let unfinished = match &lock {
+                Some(lock) => table.run_to_resume(lock).await?.filter(|run| !run.leaves_nothing_to_resume()),
+                None => None,
+            };
             Ok(Self {
                 name: plan.name.clone(),
                 hash: plan.hash(),
@@ -131,7 +140,8 @@ impl Standing {
                 shifts,
                 unreadable: journal.iter().filter_map(|(_, it)| Some(it.as_ref().err()?.to_string())).collect(),
                 flags_owed: flags_owed(aws, plan).await?,
-                lock: table.get(&plan.name).await?,
+                lock,
+                unfinished,
                 other_region: plan.other_region(&aws.deployment.region).cloned(),
             })
         }))
@@ -156,27 +166,38 @@ impl Standing {
         if self.running().is_some() {
             return vec![line("To stop it, which undoes nothing", "cancel", "")];
         }
-        let mut lines = Vec::new();
-        let open_failover = self.lock.as_ref().is_some_and(|lock| lock.open_failover.is_some());
-        let latest = self.latest_run.as_ref().and_then(Report::run);
-        if open_failover || latest.is_some_and(|run| !run.leaves_nothing_to_resume()) {
-            lines.push(line("To go on", "resume", ""));
-        }
+        let unasked = Live::unasked(String::new());
+        let live = self.live.as_ref().unwrap_or(&unasked);
+        let sides = Sides { ours: live.failovers_here, theirs: live.failovers_there };
+        let is_overtaken = |run: &&Run| run.input.action.is_failover() && sides.overtaken(run).is_some();
+        let unfinished = self.unfinished.as_ref().filter(|run| !is_overtaken(run));
+        let has_open_failover = unfinished.is_some_and(|run| run.input.action.is_failover());
+
+        let mut lines = Vec::from_iter(unfinished.map(|_| line("To go on", "resume", "")));
+        lines.extend(live.ways.iter().map(ToString::to_string));
         let (of_shifts, others): (Vec<_>, Vec<_>) = self.holds.iter().partition(|held| held.action == Action::Shift);
         if !self.shifts.is_empty() || !of_shifts.is_empty() {
             lines.push(line("To undo the shift", "unshift", ""));
         }
+
         let failed_over = self.lock.as_ref().and_then(Lock::last_failover);
-        if !others.iter().any(|held| held.hold.needs_fail_back(failed_over)) {
-            let when =
-                |held: &&Held| if held.until.is_some() { "To end the preparation now" } else { "To undo the drill" };
-            lines.extend(others.first().map(|held| line(when(held), "restore", "")));
-        } else if open_failover {
-            lines.push(line("To give up, which undoes no hook and keeps the counts", "restore", " --keep-counts"));
-        } else {
-            let other = self.other_region.as_ref().map_or("the other Region", Region::as_str);
-            lines.push(line(&format!("If the load stays in {}", deployment.region), "restore", " --keep-counts"));
-            lines.push(line(&format!("Once a fail-back to {other} has succeeded"), "restore", ""));
+        let is_from_failover = has_open_failover || others.iter().any(|held| held.hold.needs_fail_back(failed_over));
+        let (here, other) = (&deployment.region, self.other_region.as_ref().map_or("the other Region", Region::as_str));
+        match (live.load(here), others.first()) {
+            (_, None) if !is_from_failover => {}
+            (_, Some(held)) if !is_from_failover && held.until.is_some() => {
+                lines.push(line("To end the preparation now", "restore", ""))
+            }
+            _ if !is_from_failover => lines.push(line("To undo the drill", "restore", "")),
+            (Load::Idle, _) if has_open_failover => lines.push(line("To give up, which undoes no hook", "restore", "")),
+            (Load::Idle, _) => lines.push(line(&format!("To release {here}, which is idle"), "restore", "")),
+            _ if has_open_failover => {
+                lines.push(line("To give up, which undoes no hook and keeps the counts", "restore", " --keep-counts"))
+            }
+            _ => {
+                lines.push(line(&format!("If the load stays in {here}"), "restore", " --keep-counts"));
+                lines.push(line(&format!("Once a fail-back to {other} has succeeded"), "restore", ""));
+            }
         }
         lines
     }
@@ -185,6 +206,8 @@ impl Standing {
         let name = style(&self.name).bold();
         let mut lines =
             vec![format!("{name} in {}: applied {}, hash {}", deployment.region, stamp(self.applied), self.hash)];
+        let apart = self.live.iter().flat_map(|live| &live.apart);
+        lines.extend(apart.map(|why| format!("{} {}.", style("APART:").red().bold(), clean(why))));
         lines.extend(self.live.as_ref().map(|live| clean(format!("Live: {}", live.words()))));
         lines.extend(match &self.latest_run {
             Some(report) => text::standing(report, with_resources),

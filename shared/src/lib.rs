@@ -12,6 +12,8 @@ pub mod aws;
 
 pub mod table;
 
+pub mod sides;
+
 pub mod dns;
 
 pub mod observer;
@@ -21,3 +23,5 @@ pub mod writer;
 pub mod runtime;
 
 pub mod switch;
+
+pub mod acting;

@@ -16,7 +16,8 @@ const QUICK_SHARE: u64 = 6;
 fn main() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/incidents/plans");
     let plans = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).sorted();
-    let trials = plans.map(|plan| Trial::test(plan.file_stem().unwrap().to_string_lossy().into_owned(), move || search(&plan)));
+    let trials =
+        plans.map(|plan| Trial::test(plan.file_stem().unwrap().to_string_lossy().into_owned(), move || search(&plan)));
     // Each search uses every core.
     libtest_mimic::run(&Arguments { test_threads: Some(1), ..Arguments::from_args() }, trials.collect()).exit();
 }
@@ -26,7 +27,8 @@ fn search(plan: &Path) -> Result<(), Failed> {
     let name = plan.file_stem().unwrap().to_string_lossy();
     // Each plan has incidents of its own.
     let seed = staging::seed() * 10_000 + name.bytes().map(u64::from).sum::<u64>();
-    let search = Search::new(&name, &fs::read(plan)?, None, seed, switchyard::embedded).map_err(|error| format!("{error:#}"))?;
+    let search =
+        Search::new(&name, &fs::read(plan)?, None, seed, switchyard::embedded).map_err(|error| format!("{error:#}"))?;
     let (mut tally, mut failures) = (Tally::default(), Vec::new());
     for (number, judgement) in search.play(1..count + 1, |_| true).map_err(|error| format!("{error:#}"))? {
         if judgement.broken.is_empty() {
@@ -39,7 +41,11 @@ fn search(plan: &Path) -> Result<(), Failed> {
     for (number, broken) in &failures {
         let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}-{seed}-{number}.yaml"));
         // Shrinking takes many plays, so only a lone failure gets it. `rehearse --incidents` shrinks any.
-        let file = if failures.len() == 1 && count == QUICK_SHARE { search.shrink(*number, broken.clone()).file } else { search.file(*number) };
+        let file = if failures.len() == 1 && count == QUICK_SHARE {
+            search.shrink(*number, broken.clone()).file
+        } else {
+            search.file(*number)
+        };
         fs::write(&path, file)?;
         told.push(format!("{:?} in {}: {broken}", broken.fault, path.display()));
     }

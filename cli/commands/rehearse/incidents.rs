@@ -15,8 +15,16 @@ use crate::process::{
 
 pub fn play(args: &Args, count: u64, command: Embedded) -> Result<ExitCode> {
     let (file, seed) = (args.file.display().to_string(), args.seed.unwrap_or(1));
-    ensure!(!REHEARSALS.contains(&file.as_str()), usage("--incidents needs a plan: `switchyard rehearse PLAN --incidents N`"));
-    let fleet = args.fleet.as_deref().map(|path| from_yaml(&path.display().to_string(), &read(path)?)).transpose().map_err(usage)?;
+    ensure!(
+        !REHEARSALS.contains(&file.as_str()),
+        usage("--incidents needs a plan: `switchyard rehearse PLAN --incidents N`")
+    );
+    let fleet = args
+        .fleet
+        .as_deref()
+        .map(|path| from_yaml(&path.display().to_string(), &read(path)?))
+        .transpose()
+        .map_err(usage)?;
     let search = Search::new(&file, &read(&args.file).map_err(usage)?, fleet, seed, command).map_err(usage)?;
     remark(style("Switchyard and a simulated AWS run in this process. Nothing here reaches AWS.").dim().for_stderr());
 
@@ -42,14 +50,17 @@ pub fn play(args: &Args, count: u64, command: Embedded) -> Result<ExitCode> {
         say(format_args!("In {used}, something was excused because {excuse}."));
     }
     let Tally { passed, moved_the_writer, moved_traffic, .. } = tally;
-    say(format_args!("{passed} incidents passed; {moved_the_writer} moved the writer, and {moved_traffic} moved traffic."));
+    say(format_args!(
+        "{passed} incidents passed; {moved_the_writer} moved the writer, and {moved_traffic} moved traffic."
+    ));
     Ok(output::exit(true))
 }
 
 fn tell(failure: &Failure, name: &str) -> Result<()> {
     failure.story.iter().for_each(|line| say(format_args!("  {}", clean(line))));
     say(format_args!("{} {}.", style("Failed:").red().bold(), clean(failure.broken.to_string())));
-    fs::write(name, &failure.file).with_context(|| format!("cannot save the incident as {name}; run this in a folder that you can write to"))?;
+    fs::write(name, &failure.file)
+        .with_context(|| format!("cannot save the incident as {name}; run this in a folder that you can write to"))?;
     say(format_args!("To play it again: switchyard rehearse {name}"));
     Ok(())
 }

@@ -11,7 +11,7 @@ use crate::{
     action::follow,
     aws::session::Options,
     process::output::{self, clean, remark, say, usage},
-    views::{report::text, standing::Standing},
+    views::report::text,
 };
 
 pub async fn restore(input: &Input, options: &Options) -> Result<ExitCode> {
@@ -61,14 +61,14 @@ async fn survey(name: &str, options: &Options) -> Result<([Aws; 2], Live)> {
     let Some(other) = plan.other_region(&here.deployment.region).filter(|_| plan.all_steps().next().is_some()) else {
         return Err(usage(format_args!("plan {name} has no failover steps; `unshift` releases what a shift raised")));
     };
-    let live = here.ask_live(&plan).await;
+    let live = here.ask_live(name).await;
     if let Some(doubt) = live.doubt() {
         let way_out = "To release one Region and lower no count, run `restore --keep-counts` there";
         return Err(ErrorName::RestoreRefused.because(format!("{doubt}. {way_out}")).into());
     }
     let deployments = [here, options.connect(Some(other)).await?];
     for aws in &deployments {
-        if let Some(run) = Standing::latest_run(aws, name).await?.filter(|run| run.outcome.is_none()) {
+        if let Some(run) = aws.run_going(&aws.deployment.region, name).await? {
             let (id, region, cancel) = (run.key.id, &aws.deployment.region, format!("cancel {name}"));
             let cause =
                 format!("run {id} is going in {region}; wait for it, or run `{}`", aws.deployment.command(&cancel));

@@ -4,6 +4,7 @@ use std::{cell::Cell, future::pending, time::Duration};
 
 use serde_json::{Value, json};
 use switchyard_shared::{
+    acting,
     aws::{Aws, Clients},
     clock,
     error::{Error, ErrorName, Result, one_line},
@@ -23,65 +24,62 @@ const PROMPT: Duration = Duration::from_secs(5);
 const COLD_START: Duration = Duration::from_secs(10);
 
 pub async fn handle(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
-    invocation
-        .run_step(aws, Next::CallHook, async |context, run, index| {
-            let Work::Hook(hook) = run.steps[index].work.clone() else { return Ok(()) };
-            let (table, key) = (&context.observer.table, format!("{}#{}", run.origin.text(), run.steps[index].name));
-            if let Some(finished) = table.get::<FinishedHook>(&key).await? {
-                run.steps[index].finish(finished.note, clock::now());
-                return Ok(());
-            }
-            let left = run.steps[index].time_left(clock::now());
-            let reply = match left {
-                Span(0) => None,
-                _ => Some(call(context, run, index, &hook, left.min(LONGEST_CALL)).await),
-            };
+    acting::run_step(invocation, aws, Next::CallHook, async |context, run, index| {
+        let Work::Hook(hook) = run.steps[index].work.clone() else { return Ok(()) };
+        let (table, key) = (&context.observer.table, format!("{}#{}", run.origin.text(), run.steps[index].name));
+        if let Some(finished) = table.get::<FinishedHook>(&key).await? {
+            run.steps[index].finish(finished.note, clock::now());
+            return Ok(());
+        }
+        let left = run.steps[index].time_left(clock::now());
+        let reply = match left {
+            Span(0) => None,
+            _ => Some(call(context, run, index, &hook, left.min(LONGEST_CALL)).await),
+        };
 
-            let now = clock::now();
-            let step = &mut run.steps[index];
-            step.polls += 1;
-            match reply {
-                Some(CallResult::Returned(_) | CallResult::Raised(_) | CallResult::Lost(_)) => step.calls += 1,
-                Some(CallResult::NotCalled(_)) | None => {}
-            }
-            let name = hook.function.name();
-            let attempt = step.calls;
-            let over = step.time_left(now) == Span(0);
-            match reply {
-                Some(CallResult::Returned(reply)) => {
-                    let text = one_line(&reply.to_string(), 400);
-                    match hook_status(&reply) {
-                        HookStatus::Done => {
-                            step.finish(format!("{name} returned {text}"), now);
-                            if let Err(error) =
-                                table.set(&key, &FinishedHook { note: step.note.clone(), at: now }).await
-                            {
-                                tracing::warn!(%error, "only the run's item will say that the hook is done");
-                            }
-                            return Ok(());
+        let now = clock::now();
+        let step = &mut run.steps[index];
+        step.polls += 1;
+        match reply {
+            Some(CallResult::Returned(_) | CallResult::Raised(_) | CallResult::Lost(_)) => step.calls += 1,
+            Some(CallResult::NotCalled(_)) | None => {}
+        }
+        let name = hook.function.name();
+        let attempt = step.calls;
+        let over = step.time_left(now) == Span(0);
+        match reply {
+            Some(CallResult::Returned(reply)) => {
+                let text = one_line(&reply.to_string(), 400);
+                match hook_status(&reply) {
+                    HookStatus::Done => {
+                        step.finish(format!("{name} returned {text}"), now);
+                        if let Err(error) = table.set(&key, &FinishedHook { note: step.note.clone(), at: now }).await {
+                            tracing::warn!(%error, "only the run's item will say that the hook is done");
                         }
-                        HookStatus::Failed => return Err(ErrorName::HookFailed.because(format!("{name} said {text}"))),
-                        HookStatus::Pending => step.note = format!("{name} said {text} (call {attempt})"),
-                        HookStatus::Error => step.note = format!("{name} failed with {text} (call {attempt})"),
+                        return Ok(());
                     }
+                    HookStatus::Failed => return Err(ErrorName::HookFailed.because(format!("{name} said {text}"))),
+                    HookStatus::Pending => step.note = format!("{name} said {text} (call {attempt})"),
+                    HookStatus::Error => step.note = format!("{name} failed with {text} (call {attempt})"),
                 }
-                Some(CallResult::Raised(error)) => step.note = format!("{name} failed with {error} (call {attempt})"),
-                Some(CallResult::NotCalled(error)) if error.name == ErrorName::Superseded => return Err(error),
-                // Keep the hook's last reply if our deadline ended this call.
-                Some(CallResult::Lost(_) | CallResult::NotCalled(_)) if over && !step.note.is_empty() => {}
-                Some(CallResult::Lost(error)) => {
-                    step.note = format!("{name} did not answer call {attempt}, which may still be running: {error}")
-                }
-                Some(CallResult::NotCalled(error)) => step.note = format!("the call to {name} failed with {error}"),
-                None if step.note.is_empty() => step.note = format!("{name} was not called"),
-                None => {}
             }
-            if over {
-                return Err(ErrorName::HookFailed.because(format!("not done after {}: {}", step.timeout, step.note)));
+            Some(CallResult::Raised(error)) => step.note = format!("{name} failed with {error} (call {attempt})"),
+            Some(CallResult::NotCalled(error)) if error.name == ErrorName::Superseded => return Err(error),
+            // Keep the hook's last reply if our deadline ended this call.
+            Some(CallResult::Lost(_) | CallResult::NotCalled(_)) if over && !step.note.is_empty() => {}
+            Some(CallResult::Lost(error)) => {
+                step.note = format!("{name} did not answer call {attempt}, which may still be running: {error}")
             }
-            Ok(())
-        })
-        .await
+            Some(CallResult::NotCalled(error)) => step.note = format!("the call to {name} failed with {error}"),
+            None if step.note.is_empty() => step.note = format!("{name} was not called"),
+            None => {}
+        }
+        if over {
+            return Err(ErrorName::HookFailed.because(format!("not done after {}: {}", step.timeout, step.note)));
+        }
+        Ok(())
+    })
+    .await
 }
 
 enum CallResult {
@@ -89,7 +87,7 @@ enum CallResult {
     Raised(Error),
     /// The call was sent, and may have run.
     Lost(Error),
-    /// It never reached the function, so it is no attempt.
+    /// It never reached the function, so it is no attempt; or the run may not go on.
     NotCalled(Error),
 }
 
@@ -113,12 +111,13 @@ async fn call(context: &StepContext<'_>, run: &Run, index: usize, hook: &HookCal
     let (function, sent) = (hook.function.as_str(), Cell::new(false));
     let check_lock = async || {
         sent.set(false);
-        context.check_lock().await.inspect(|()| sent.set(true))
+        context.check_may_move().await.inspect(|()| sent.set(true))
     };
     let reply = tokio::select! {
         biased;
         reply = clients.invoke_checked(function, &request, Duration::from_secs(time_limit.0.into()), &check_lock) => reply,
         lost = outlive(&clients, function) => Err(lost),
+        overtaken = context.overtaken() => return CallResult::NotCalled(overtaken),
     };
     match reply {
         Ok(value) => CallResult::Returned(value),

@@ -22,6 +22,7 @@ use switchyard_shared::{
     rules::live::Live,
     run::Envelope,
     runtime::{Invocation, Tagged},
+    switch::{Forecast, Question},
     table::AppliedPlan,
 };
 
@@ -31,10 +32,12 @@ use crate::{facts::Facts, judge::Review, report::Reviewed};
 #[serde(try_from = "Tagged")]
 pub enum Request {
     DryRun(Invocation),
-    /// For `status`: which Regions carry this plan's load.
+    /// Which Regions carry this plan's load.
     Live {
         live: String,
     },
+    /// For a run, an approval or a prompt: what database and traffic steps would meet.
+    Forecast(Box<Question>),
     /// What `store-plan` would do with this request.
     Store(store_plan::Request),
     Check {
@@ -62,6 +65,8 @@ impl TryFrom<Tagged> for Request {
             Ok(Self::Store(event.whole()?))
         } else if event.has("ask") {
             Ok(Self::File { plan: event.field("plan")?, ask: event.field("ask")? })
+        } else if event.has_only("forecast") {
+            Ok(Self::Forecast(event.field("forecast")?))
         } else if event.has_only("live") {
             Ok(Self::Live { live: event.field("live")? })
         } else if event.has_only("plan") {
@@ -84,7 +89,8 @@ pub enum Ask {
 pub enum CheckReply {
     DryRun(Box<Envelope>),
     Checked(Report),
-    Live(Live),
+    Live(Box<Live>),
+    Forecast(Vec<Forecast>),
     Snapshot(snapshot::Snapshot),
     Store(store_plan::StoreReply),
     /// Why this version cannot read the plan of a `File` request.
@@ -103,7 +109,10 @@ pub async fn handle(aws: &Aws, request: Request) -> Result<CheckReply> {
         Request::Store(request) => Box::pin(store_plan::preview(aws, &request)).await.map(CheckReply::Store),
         Request::Check { plan } => check(aws, plan.as_deref(), false).await,
         Request::Scheduled => check(aws, None, true).await,
-        Request::Live { live } => Observer::live(aws, &aws.table().plan(&live).await?.plan).await.map(CheckReply::Live),
+        Request::Live { live } => {
+            Observer::live(aws, &aws.table().plan(&live).await?.plan).await.map(|live| CheckReply::Live(live.into()))
+        }
+        Request::Forecast(question) => Ok(CheckReply::Forecast(question.answer(aws).await)),
         Request::File { plan, ask } => match (parse(plan), ask) {
             (Err(unreadable), _) => Ok(CheckReply::Unreadable { unreadable }),
             (Ok(plan), Ask::Check) => Box::pin(check_file(aws, &plan)).await.map(CheckReply::Checked),

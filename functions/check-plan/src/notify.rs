@@ -14,7 +14,7 @@ use switchyard_shared::{
 };
 
 use crate::{
-    judge::FLOOR,
+    judge::{FLOOR, TOGETHER},
     report::{Finding, Level, Reviewed},
 };
 
@@ -51,7 +51,10 @@ async fn failures(aws: &Aws, review: &Reviewed, scheduled: bool) -> Result<()> {
     let told = told.ok().flatten().filter(|told| now < told.seen + MEMORY);
     let told = told.unwrap_or(Failing { checks: BTreeSet::new(), seen: now });
     let mut checks = not_seen_to_pass(&told.checks, &review.findings);
-    let failing = review.findings.iter().filter(|finding| finding.level == Level::Fail && finding.check != FLOOR);
+    let failing = review
+        .findings
+        .iter()
+        .filter(|finding| finding.level == Level::Fail && ![FLOOR, TOGETHER].contains(&finding.check.as_str()));
     let new = failing.filter(|finding| !checks.contains(&key(finding))).collect_vec();
     if scheduled && !new.is_empty() && newly_failing(&aws.deployment, &review.plan, &new).send(aws).await {
         checks.extend(new.into_iter().map(key));

@@ -12,7 +12,7 @@ use switchyard_shared::{
     ids::{Span, ZoneId, stamp},
     input::Action,
     observer::{Fitted, Growth, Observer, Shifts, each},
-    plan::{Plan, Settings},
+    plan::Settings,
     rules::{
         fit::Fit,
         journal::{Entry, Hold},
@@ -78,7 +78,7 @@ async fn step(observer: &Observer<'_>, run: &mut Run, index: usize, state: &mut 
         }
         Work::Approval(_) => return Ok(format!("would wait up to {timeout} for approval")),
         Work::Switch(work) => return switchyard_shared::switch::dry_run(&work.switch, observer, run, index).await,
-        Work::Refresh => return Ok("would read the other Region afresh; this dry run uses the last copy".into()),
+        Work::Refresh => return Ok("would read the other Region afresh".into()),
         Work::Scale(_) => {
             scale(observer, run, index, state).await?;
             return Ok(fit(observer, &mut run.steps[index].rows, &state.growths).await);
@@ -92,7 +92,8 @@ async fn step(observer: &Observer<'_>, run: &mut Run, index: usize, state: &mut 
         }
         Work::EndShifts => each(run.steps[index].pending(), async |row| end_shift(observer, row, &mark).await).await,
         Work::Balance => {
-            let would = "would wait for balance if cross-zone load balancing is off";
+            let would =
+                "would wait for the zone's members to be healthy, and for balance if cross-zone load balancing is off";
             run.steps[index].pending().for_each(|row| row.set(State::Ready, would));
         }
         Work::Release => return release(observer, run, index, state).await,
@@ -124,7 +125,7 @@ async fn scale(observer: &Observer<'_>, run: &mut Run, index: usize, state: &mut
         state.growths.push(Growth::of(row, &outlook, level));
         state.capacities.insert(key.clone(), before.after(&writes));
         let hold = Hold::new(&run.input, &run.key, index, row, level, clock::now());
-        if let Some(entry) = Entry::with_hold(stored.as_ref(), &row.arn, hold, before, &writes) {
+        if let Some(entry) = Entry::with_hold(stored.as_ref(), &row.arn, hold, run.origin.started, before, &writes) {
             row.changes.extend(suspends.then(|| Change::schedule(row.arn.kind(), true, clock::now())));
             state.journal.insert(key, Entry { suspended: entry.suspended || suspends, ..entry });
         }
@@ -231,9 +232,9 @@ async fn release(observer: &Observer<'_>, run: &mut Run, index: usize, state: &D
     if unshifts && !run.failures().is_empty() {
         return Ok("would keep the holds".into());
     }
-    let live = async |plan: &Plan| {
-        Observer::live(observer.fleet.aws(), plan).await.unwrap_or_else(|error| Live::unasked(error.cause))
-    };
+    let name = run.input.plan.clone();
+    let read = async || Observer::live(observer.fleet.aws(), &observer.table.plan(&name).await?.plan).await;
+    let live = async || read().await.unwrap_or_else(|error| Live::unasked(error.cause));
     let stored = observer.holds(run, index, live).await?.into_iter().map(|(key, entry)| (key, entry.value));
     let mut entries: BTreeMap<_, _> = stored.collect();
     for (key, entry) in state.journal.iter().sorted_by_key(|(key, _)| *key) {

@@ -32,9 +32,8 @@ pub async fn between_runs<T>(aws: &Aws, work: impl Future<Output = T>) -> Option
 /// In doubt the answer is no, so that a fault cannot silence the checks for good.
 async fn a_run_is_going(aws: &Aws) -> bool {
     let locks = aws.table().list_readable::<Lock>().await.inspect_err(|error| tracing::warn!(%error, "locks not read"));
-    for lock in locks.into_iter().flatten().map(|stored| stored.value).filter(|lock| !lock.released) {
-        // A lock stays held if the news of a stop is lost.
-        if aws.is_running(&lock.holder).await.unwrap_or(false) {
+    for lock in locks.into_iter().flatten().map(|stored| stored.value) {
+        if aws.holder_is_going(&aws.deployment.region, &lock).await.unwrap_or(false) {
             tracing::info!(run = lock.holder.id, "the check gives way");
             return true;
         }

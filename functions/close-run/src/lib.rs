@@ -3,6 +3,7 @@
 
 use serde::Deserialize;
 use switchyard_shared::{
+    acting,
     aws::{Aws, briefly},
     clock,
     error::{ErrorName, Result},
@@ -82,8 +83,10 @@ async fn finish(aws: &Aws, invocation: &Invocation, crash: Option<String>) -> Re
         Some(failure) if !run.going().is_empty() => run.halted = Some(failure),
         Some(failure) => run.fail_current(failure, now),
         None if was_stopped_in_a_branch(aws, &run).await? => run.stop(now),
+        None if is_about_to_succeed(&run) => confirm(aws, &mut run).await?,
         None => {}
     }
+    let now = clock::now();
     // After a crash, a drill still has its release to do.
     if run.active().is_empty() {
         run.conclude(now);
@@ -92,9 +95,27 @@ async fn finish(aws: &Aws, invocation: &Invocation, crash: Option<String>) -> Re
     Ok(run.envelope(now))
 }
 
+fn is_about_to_succeed(run: &Run) -> bool {
+    let has_passed = run.outcome.is_none() && run.active().is_empty() && run.failures().is_empty();
+    has_passed && run.input.action.is_failover() && run.key.branch.is_none()
+}
+
+/// What the run's steps found may be old by now.
+async fn confirm(aws: &Aws, run: &mut Run) -> Result<()> {
+    if run.recheck_before_succeeding(clock::now()) {
+        return Ok(());
+    }
+    match Box::pin(acting::before_succeeding(aws, run)).await {
+        Err(error) if error.transient => return Err(error),
+        Err(error) => run.halt(error),
+        Ok(()) => {}
+    }
+    Ok(())
+}
+
 /// A run that is `Superseded`, yet still holds the lock, has had one of its branches stopped.
 async fn was_stopped_in_a_branch(aws: &Aws, run: &Run) -> Result<bool> {
-    if run.halted.as_ref().is_none_or(|failure| failure.error != ErrorName::Superseded) {
+    if run.overtaken || run.halted.as_ref().is_none_or(|failure| failure.error != ErrorName::Superseded) {
         return Ok(false);
     }
     Ok(aws.table().get::<Lock>(&run.input.plan).await?.is_some_and(|lock| lock.holder == run.key))

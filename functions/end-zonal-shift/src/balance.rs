@@ -1,4 +1,5 @@
-//! Waits for a returning zone to have its share of capacity, behind load balancers with cross-zone balancing off.
+//! Waits for a returning zone's members to be healthy. Behind load balancers with cross-zone balancing off, the zone
+//! must also have its share of capacity.
 
 use std::{cell::RefCell, collections::BTreeMap};
 
@@ -78,13 +79,22 @@ impl Poll<'_> {
             let away = self.away(balancer).await?;
             if !away.is_empty() && !clients.crosses_zones(&route).await? {
                 uneven.push(balancer.clone());
-                left.extend(away);
             }
+            left.extend(away);
         }
-        if uneven.is_empty() {
-            row.set(State::Skipped, "no wait for balance: no load balancer of ours is shifted with cross-zone off");
+        if left.is_empty() {
+            row.set(State::Skipped, "no wait for balance: no load balancer of ours is shifted");
             return Ok(());
         }
+        if uneven.is_empty() {
+            let (evidence, to) = futures::try_join!(
+                self.observer.placement(&row.arn, &resource),
+                self.observer.zone_names(row.arn.account(), &left),
+            )?;
+            balance::judge_health(row, &resource, &evidence, &to);
+            return Ok(());
+        }
+
         let (zones, evidence, to) = futures::try_join!(
             self.observer.balancer_zones(&uneven),
             self.observer.placement(&row.arn, &resource),

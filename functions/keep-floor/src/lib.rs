@@ -29,7 +29,8 @@ use crate::resource::{Held, Keeper};
 
 /// Fails if anything could not be checked, once all the rest has been. The stack's alarm counts on that.
 pub async fn handle(aws: &Aws, _schedule: Value) -> Result<()> {
-    let mut entries = aws.table().list_readable::<Entry>().await?;
+    let listed = aws.table().stored_each::<Entry>().await?;
+    let (mut entries, unreadable): (Vec<_>, Vec<_>) = listed.into_iter().map(|(_, entry)| entry).partition_result();
     entries.retain(|entry| entry.value.is_held());
     let names = entries.iter().flat_map(|entry| &entry.value.holds).map(|hold| &hold.plan).unique();
     let (found, unread): (Vec<_>, Vec<_>) =
@@ -45,7 +46,7 @@ pub async fn handle(aws: &Aws, _schedule: Value) -> Result<()> {
     let expired = plans.iter().filter(|plan| !is_busy(&plan.name));
     let expired = expired.filter_map(|plan| prepare::expiry(&plan.name, holds.iter(), clock::now()));
     let started = join_all(expired.map(async |(name, input)| aws.start(&name, &input).await.map(drop))).await;
-    unread.into_iter().map(Err).chain(kept).chain([forgotten]).chain(started).collect()
+    unreadable.into_iter().chain(unread).map(Err).chain(kept).chain([forgotten]).chain(started).collect()
 }
 
 /// Each resource is checked once, by the plan that has its highest hold.

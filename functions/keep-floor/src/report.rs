@@ -46,7 +46,8 @@ pub async fn forget_unwatched(aws: &Aws, entries: &[Stored<Entry>], holders: &BT
     for Stored { key, value: entry, .. } in entries {
         let watched = Floor::of(entry, holders, clock::now()).map(|floor| floor.watched);
         for hold in entry.holds.iter().filter(|hold| holders.contains_key(&hold.plan) && Some(*hold) != watched) {
-            store(aws, key, hold, hold.watch.after(&None, false, clock::now())).await?;
+            let has_lapsed = holders[&hold.plan].has_lapsed(hold);
+            store(aws, key, hold, Watch { has_lapsed, ..hold.watch.after(&None, false, clock::now()) }).await?;
         }
     }
     Ok(())

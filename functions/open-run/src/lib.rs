@@ -146,7 +146,8 @@ async fn keep_evidence(aws: &Aws, run: &Run, plan: &Plan) {
 
 async fn compile(aws: &Aws, plan: &Plan, input: Input, key: RunKey) -> Result<Run> {
     let (table, deployment) = (aws.table(), &aws.deployment);
-    let resumes = if input.action == Action::Resume { Some(resume::unfinished(aws, &input).await?) } else { None };
+    let resumes =
+        if input.action == Action::Resume { Some(resume::unfinished(aws, &input, &key).await?) } else { None };
     let input = resumes.as_ref().map_or(input.clone(), |earlier| earlier.input.resumed_by(&input));
     let zones =
         if input.action == Action::Shift { table.get::<StoredZones>(deployment.account.as_str()).await? } else { None };
@@ -170,7 +171,7 @@ async fn compile(aws: &Aws, plan: &Plan, input: Input, key: RunKey) -> Result<Ru
 async fn take_lock(aws: &Aws, run: &Run) -> Result<bool> {
     let take = async |lock: Option<&Lock>| match lock {
         Some(lock) if lock.holder == run.key => Ok(None),
-        Some(lock) if !lock.yields_to(run) && aws.is_running(&lock.holder).await? => {
+        Some(lock) if !lock.yields_to(run) && aws.holder_is_going(&run.deployment.region, lock).await? => {
             let command = |verb| aws.deployment.command(&format!("{verb} {}", run.input.plan));
             Err(ErrorName::RunInProgress.because(format!(
                 "run {} ({}) holds the plan's lock. Take it over with `{}` ({}), or stop it with `{}`",

@@ -3,14 +3,14 @@
 use switchyard_shared::{
     aws::Aws,
     error::{ErrorName, Result},
-    ids::stamp,
     input::Input,
     rules::lock::Lock,
     run::{Run, RunKey, Status},
+    sides::OTHER_REGION_TIME_LIMIT,
 };
 
-/// The latest run, unless it left nothing to resume and an earlier failover is unfinished.
-pub async fn unfinished(aws: &Aws, resume: &Input) -> Result<Run> {
+/// `key` is the resume's own.
+pub async fn unfinished(aws: &Aws, resume: &Input, key: &RunKey) -> Result<Run> {
     let (table, here, plan) = (aws.table(), &aws.deployment.region, &resume.plan);
     let nothing = |why: String| {
         ErrorName::InvalidInput.because(format!(
@@ -18,27 +18,20 @@ pub async fn unfinished(aws: &Aws, resume: &Input) -> Result<Run> {
         ))
     };
     let never = || nothing("it has had no run".into());
-    let load = async |key: &RunKey| table.run(key).await?.map(|(run, _)| run).ok_or_else(never);
     let lock = table.get::<Lock>(plan).await?.ok_or_else(never)?;
-    let latest = load(&lock.holder).await?;
-    let succeeded = latest.outcome.as_ref().is_some_and(|outcome| outcome.status == Status::Succeeded);
-    let run = match &lock.open_failover {
-        Some(failover) if latest.yields_resume() => load(failover).await?,
-        _ if succeeded => {
-            return Err(nothing(format!("its latest run, {} ({}), succeeded", latest.key.id, latest.input.words())));
-        }
-        _ => latest,
-    };
-
-    // A later fail-back has undone this run's finished hooks, and a resume would not call them again.
-    let there = table.failover_there(plan).await?;
-    match there.filter(|there| run.input.action.is_failover() && *there > run.origin.started) {
-        None => Ok(run),
-        Some(there) => Err(ErrorName::InvalidInput.because(format!(
-            "run {} is out of date: the other Region took the load at {}, after it began. Start afresh with `{}`",
-            run.key.id,
-            stamp(there),
-            aws.deployment.command(&run.input.resumed_by(resume).command_line())
-        ))),
+    let run = table.run_to_resume(&lock).await?.ok_or_else(never)?;
+    if run.outcome.as_ref().is_some_and(|outcome| outcome.status == Status::Succeeded) {
+        return Err(nothing(format!("its latest run, {} ({}), succeeded", run.key.id, run.input.words())));
     }
+
+    // The other Region has undone this run's finished hooks, and a resume would not call them again.
+    if let Some(failure) = run.halted.as_ref().filter(|_| run.overtaken) {
+        return Err(failure.error.because(failure.cause.clone()));
+    }
+    if let Some(other) = run.other_region.as_ref().filter(|_| run.input.action.is_failover()) {
+        let heard = aws.other_region(other, OTHER_REGION_TIME_LIMIT).ask(plan).await?;
+        let resumed = Run { key: key.clone(), input: run.input.resumed_by(resume), ..run.without_steps() };
+        heard.sides.check_not_overtaken(&resumed)?;
+    }
+    Ok(run)
 }

@@ -1,14 +1,13 @@
 //! Asks for an approval, and checks once for its answer.
 
-use futures::future::join_all;
 use switchyard_shared::{
     aws::Aws,
     clock,
     error::{ErrorName, Result},
     ids::{Span, stamp},
-    run::{Answer, Envelope, Next, Run, RunKey, RunStep, Work},
+    run::{Answer, Envelope, Next, Run, RunKey, Work},
     runtime::{Invocation, Notice, StepContext},
-    switch::Lag,
+    switch::{About, Question},
     table::Noticed,
 };
 
@@ -48,7 +47,7 @@ async fn poll(context: &StepContext<'_>, run: &mut Run, index: usize) -> Result<
     let Some((_, id)) = run.waiting_approvals().pop() else { return Ok(()) };
     let answer = context.observer.table.get::<Answer>(&id).await?;
     if answer.is_none() {
-        read_lags(context, &mut run.steps[index]).await;
+        read_lags(context, run, index).await?;
     }
     let (step, now) = (&mut run.steps[index], clock::now());
     let lags = step.lag_lines().iter().map(|line| format!("; {line}")).collect::<Vec<_>>().concat();
@@ -72,12 +71,17 @@ async fn poll(context: &StepContext<'_>, run: &mut Run, index: usize) -> Result<
     Ok(())
 }
 
-async fn read_lags(context: &StepContext<'_>, step: &mut RunStep) {
-    let due =
-        step.lags_ahead.iter_mut().filter(|it| it.read.as_ref().is_none_or(|(at, _)| *at + LAG_STANDS <= clock::now()));
-    join_all(due.map(async |ahead| {
-        let lag = Lag::read(&context.observer, &ahead.database, &ahead.source).await;
-        ahead.read = Some((clock::now(), lag.text(clock::now())));
-    }))
-    .await;
+async fn read_lags(context: &StepContext<'_>, run: &mut Run, index: usize) -> Result<()> {
+    let ahead = &run.steps[index].lags_ahead;
+    if ahead.iter().all(|it| it.read.as_ref().is_some_and(|(at, _)| clock::now() < *at + LAG_STANDS)) {
+        return Ok(());
+    }
+    let whole = context.observer.table.whole(run).await?;
+    let places = ahead.iter().filter_map(|it| whole.steps.iter().position(|step| step.name == it.step));
+    let asked: Vec<_> = places.map(|place| (place, About::Lag)).collect();
+    let forecasts = Question::about(&whole, &asked)?.ask(context.observer.fleet.aws()).await;
+    for (ahead, forecast) in run.steps[index].lags_ahead.iter_mut().zip(forecasts) {
+        ahead.read = Some((clock::now(), forecast.words()));
+    }
+    Ok(())
 }

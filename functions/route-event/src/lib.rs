@@ -17,10 +17,13 @@ use switchyard_shared::{
     input::{Action, Input},
     plan::{Plan, Trigger},
     rules::{
+        failovers::Failovers,
+        live::Load,
         lock::Lock,
         trigger::{self, Pass, Situation},
     },
     runtime::{Event, Notice},
+    sides::OTHER_REGION_TIME_LIMIT,
     table::{AppliedPlan, Noticed, Peer},
 };
 pub use wake::Wake;
@@ -61,16 +64,10 @@ async fn route(aws: &Aws, applied: &AppliedPlan, wake: &Wake) -> Result<Vec<Stri
     // Failovers first, then the earliest; the next sweep handles the rest. Concurrent invocations then pick the same
     // execution name, which Step Functions starts only once.
     for episode in episodes {
-        let (lock, peer) = futures::try_join!(table.get::<Lock>(&plan.name), table.get::<Peer>(&plan.name))?;
-        let Peer { completed_failover: left, unpaired, .. } = peer.unwrap_or_default();
-        let busy = match lock.as_ref().filter(|lock| !lock.released) {
-            Some(lock) => aws.is_running(&lock.holder).await?,
-            None => false,
-        };
-        let situation =
-            Situation { alarms: &alarms, applied: applied.applied, lock: lock.as_ref(), left, busy, now: clock::now() };
+        let peer = table.get::<Peer>(&plan.name).await?.unwrap_or_default();
+        let unpaired = peer.unpaired;
         let suppressed = format!("{} suppressed", episode.name());
-        let verdict = match trigger::admit(episode.trigger, episode.input.action, episode.began, &situation) {
+        let verdict = match admit(aws, applied, &episode, &alarms, peer.failovers).await? {
             Ok(()) if unpaired > Some(applied.applied) => Err(Pass::Held(format!(
                 "the plan has since been applied without this Region. `{}` deletes the old copy",
                 aws.deployment.command(&format!("remove {}", plan.name))
@@ -104,6 +101,50 @@ async fn route(aws: &Aws, applied: &AppliedPlan, wake: &Wake) -> Result<Vec<Stri
         }
     }
     Ok(Vec::new())
+}
+
+/// `copy` has the other Region's failovers as the sampler last saw them. It decides only if that Region is silent.
+async fn admit(
+    aws: &Aws,
+    applied: &AppliedPlan,
+    episode: &Episode<'_>,
+    alarms: &BTreeMap<Arn, Alarm>,
+    copy: Failovers,
+) -> Result<Result<(), Pass>> {
+    let (plan, here) = (&applied.plan, &aws.deployment.region);
+    let (trigger, action, began) = (episode.trigger, episode.input.action, episode.began);
+    let lock = aws.table().get::<Lock>(&plan.name).await?;
+    let busy = match &lock {
+        Some(lock) => aws.holder_is_going(here, lock).await?,
+        None => false,
+    };
+    let opposite =
+        plan.triggers.iter().filter(|it| !it.acts_in(here) && it.run.iter().any(|run| run.action.is_failover()));
+    let mut situation = Situation {
+        alarms,
+        applied: applied.applied,
+        lock: lock.as_ref(),
+        there: copy,
+        cooldown_there: opposite.map(Trigger::cooldown).max().unwrap_or(trigger.cooldown()),
+        has_load: false,
+        busy,
+        now: clock::now(),
+    };
+    let verdict = trigger::admit(trigger, action, began, &situation);
+    let Some(other) =
+        plan.other_region(here).filter(|_| action.is_failover() && !matches!(verdict, Err(Pass::Quiet(_))))
+    else {
+        return Ok(verdict);
+    };
+    let live = async {
+        let is_flapping = trigger::began_in_cooldown(trigger, action, began, lock.as_ref());
+        if is_flapping { Some(aws.ask_live(&plan.name).await) } else { None }
+    };
+    let other = aws.other_region(other, OTHER_REGION_TIME_LIMIT);
+    let (heard, live) = futures::join!(other.ask(&plan.name), live);
+    situation.there = heard?.sides.theirs;
+    situation.has_load = live.is_some_and(|live| live.load(here) != Load::Idle);
+    Ok(trigger::admit(trigger, action, began, &situation))
 }
 
 /// An alarm that cannot be read is left out, which counts as neither ALARM nor OK.

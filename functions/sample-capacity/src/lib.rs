@@ -3,7 +3,6 @@
 //! so one that fails costs the others nothing.
 
 mod clusters;
-mod opposite;
 mod resample;
 mod sources;
 
@@ -26,7 +25,7 @@ use switchyard_shared::{
 #[derive(Deserialize)]
 #[serde(try_from = "Tagged")]
 pub enum Request {
-    /// A run wants the other Region's facts afresh: a `restore`, or a failover that has raised or is about to move load.
+    /// A run wants the other Region's facts afresh: a `restore`, or a failover that has raised.
     Invocation(Invocation),
     /// Every plan is sampled, and what has changed is stored.
     Scheduled,
@@ -76,13 +75,9 @@ pub async fn handle(aws: &Aws, request: Request) -> Result<SamplerReply> {
 }
 
 async fn refresh(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
-    let (run, revision) = invocation.load(&aws.table()).await?;
-    if run.must_be_cleared() && !invocation.redriven {
-        return opposite::clear(aws, run, &revision, invocation.retries).await;
-    }
     invocation
         .run_step(aws, Next::SampleCapacity, async |context, run, index| match run.must_resample() {
-            true => resample::after_failover(aws, &context.observer, run, index).await,
+            true => resample::after_failover(aws, context, run, index).await,
             false => read_peer(aws, run, index).await,
         })
         .await
@@ -148,10 +143,13 @@ async fn sample(aws: &Aws, only: Option<&str>) -> Result<Sampled> {
 
 async fn copy_peer(aws: &Aws, plan: &str, other: &Region) -> Result<()> {
     let Some(lock) = aws.table_in(other).get::<Lock>(plan).await? else { return Ok(()) };
-    let completed_failover = lock.completed_failover;
+    let failovers = lock.failovers();
     let newer = async |old: Option<&Peer>| {
         let old = old.cloned().unwrap_or_default();
-        Ok((old.completed_failover < completed_failover).then_some(Peer { completed_failover, ..old }))
+        // A slow invocation must not put back an older copy.
+        let is_newer =
+            old.failovers != failovers && old.failovers.latest().is_none_or(|at| failovers.latest() >= Some(at));
+        Ok(is_newer.then_some(Peer { failovers, ..old }))
     };
     aws.table().update(plan, newer).await.map(drop)
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use switchyard_shared::{
     aws::{Aws, briefly},
     error::Result,
-    observer::Observer,
+    runtime::StepContext,
     rules::lock::Lock,
     run::{ResourceStatus, Run, State},
 };
@@ -16,16 +16,19 @@ use crate::sources;
 /// Enough to sample 1,000 sources.
 const SAMPLING: Duration = Duration::from_secs(30);
 
-pub async fn after_failover(aws: &Aws, observer: &Observer<'_>, run: &mut Run, index: usize) -> Result<()> {
-    renew(aws, observer, run, index).await?;
+pub async fn after_failover(aws: &Aws, context: &StepContext<'_>, run: &mut Run, index: usize) -> Result<()> {
+    renew(aws, context, run, index).await?;
     run.resampled = true;
     Ok(())
 }
 
-async fn renew(aws: &Aws, observer: &Observer<'_>, run: &mut Run, index: usize) -> Result<()> {
+async fn renew(aws: &Aws, context: &StepContext<'_>, run: &mut Run, index: usize) -> Result<()> {
     let Some(other) = &run.other_region else { return Ok(()) };
     let lock = briefly(aws.table_in(other).get::<Lock>(&run.input.plan)).await;
-    let lock = lock.inspect_err(|error| tracing::warn!(%error, "the other Region is silent"));
+    if let Err(error) = &lock {
+        tracing::warn!(%error, "the other Region is silent");
+        context.note_silence();
+    }
     let Some(failover) = lock.ok().flatten().and_then(|lock| lock.last_failover()) else { return Ok(()) };
 
     // Those of the later steps too, which are sized from the table when their turn comes.
@@ -44,7 +47,7 @@ async fn renew(aws: &Aws, observer: &Observer<'_>, run: &mut Run, index: usize) 
         return Ok(());
     }
 
-    let samples = observer.samples().await?;
+    let samples = context.observer.samples().await?;
     let is_renewed = |row: &ResourceStatus| match samples.of(row.source.as_ref()) {
         Ok(Some(series)) => series.latest.is_some_and(|at| at >= failover),
         Ok(None) | Err(_) => false,

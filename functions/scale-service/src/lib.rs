@@ -31,7 +31,13 @@ pub async fn handle(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
         .run_step(aws, Next::ScaleService, async |context, run, index| {
             let began = clock::now();
             while run.steps[index].is_raising() {
-                let raiser = Raiser { context, step: run.place_of(index), input: &run.input, run: &run.key };
+                let raiser = Raiser {
+                    context,
+                    step: run.place_of(index),
+                    input: &run.input,
+                    run: &run.key,
+                    began: run.origin.started,
+                };
                 let due = run.steps[index].rows.iter_mut().filter(|row| row.raise.due);
                 let accounts = due.sorted_by_key(|row| raise_order(row)).grouped_by(|row| row.arn.account().clone());
                 join_all(accounts.into_values().map(|rows| round(aws, &raiser, rows))).await;

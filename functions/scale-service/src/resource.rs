@@ -7,6 +7,7 @@ use switchyard_shared::{
     clock,
     error::Result,
     fleet::{Capacity, Resource, Write},
+    ids::Time,
     input::Input,
     rules::{
         journal::{Entry, Hold},
@@ -44,6 +45,8 @@ pub struct Raiser<'a> {
     pub context: &'a StepContext<'a>,
     pub input: &'a Input,
     pub run: &'a RunKey,
+    /// When its recovery began.
+    pub began: Time,
     /// Its place in the whole run.
     pub step: usize,
 }
@@ -106,7 +109,7 @@ impl Raiser<'_> {
         self.context.check_lock().await?;
         let journal = async |entry: Option<&Entry>| {
             let entry = entry.filter(|entry| entry.is_about(created));
-            let entry = Entry::with_hold(entry, &arn, hold.clone(), before, &raise.writes);
+            let entry = Entry::with_hold(entry, &arn, hold.clone(), self.began, before, &raise.writes);
             Ok(entry.map(|entry| Entry { created, suspended: entry.suspended || suspends, ..entry }))
         };
         let is_held = observer.table.update_from(&arn.identity(), stored, journal).await?.is_some();

@@ -33,8 +33,11 @@ pub async fn handle(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
     }
     if run.next() == Next::StartBranches {
         run.count_invocation(invocation.retries);
-        match advance(aws, &run, &whole, &branches).instrument(span(&run.key.id)).await {
-            Err(error) if run.key.branch.is_none() && !error.transient => run.halted = Some(error.into()),
+        let context = StepContext::new(aws, &run);
+        let advanced = advance(aws, &context, &run, &whole, &branches).instrument(span(&run.key.id)).await;
+        run.asked = context.asked();
+        match advanced {
+            Err(error) if run.key.branch.is_none() && !error.transient => run.halt(error),
             Err(error) => tracing::warn!(run = run.key.id, %error, "the run's next poll tries again"),
             Ok(()) => {}
         }
@@ -47,8 +50,8 @@ pub async fn handle(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
 }
 
 /// `caller` is the whole run, or a branch that has ended.
-async fn advance(aws: &Aws, caller: &Run, whole: &Run, branches: &[Run]) -> Result<()> {
-    StepContext::new(aws, caller).check_lock().await?;
+async fn advance(aws: &Aws, context: &StepContext<'_>, caller: &Run, whole: &Run, branches: &[Run]) -> Result<()> {
+    context.check_lock().await?;
     let stored = |index: &usize| branches.iter().find(|branch| branch.key.branch == Some(*index));
     let due = whole.going().iter().filter(|index| stored(index).is_none());
     let started = join_all(due.map(|index| create(aws, whole.branch(*index, clock::now())))).await;
@@ -64,6 +67,7 @@ async fn advance(aws: &Aws, caller: &Run, whole: &Run, branches: &[Run]) -> Resu
     if let Some(notice) = Notice::branch_failed(whole, caller).filter(|_| caller.key.branch.is_some()) {
         notice.send(aws).await;
     }
+    context.check_now_and_then().await?;
     started.into_iter().collect()
 }
 

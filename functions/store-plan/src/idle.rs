@@ -13,10 +13,7 @@ use switchyard_shared::{
 pub async fn must_be_idle(aws: &Aws, region: &Region, plan: &str) -> Result<()> {
     let (table, deployment) = (aws.table_in(region), aws.deployment.in_region(region));
     let command = |verb: &str| format!("`{}`", deployment.command(&format!("{verb} {plan}")));
-    // The table hears of a stop a moment late, or never, so Step Functions is asked too.
-    if let Some(run) = table.latest_run(plan).await?.filter(|run| run.outcome.is_none())
-        && aws.is_running_in(region, &run.key).await?
-    {
+    if let Some(run) = aws.run_going(region, plan).await? {
         let cause = format!("run {} is going in {region}; wait for it, or run {}", run.key.id, command("cancel"));
         return Err(ErrorName::RunInProgress.because(cause));
     }

@@ -12,7 +12,7 @@ use sample_capacity::Sampled;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use switchyard_shared::{
-    aws::Aws,
+    aws::{Aws, briefly},
     error::{Error, ErrorName, Result, first, one_line},
     ids::Region,
     plan::{self, MANAGED_RESOURCES, Plan},
@@ -48,6 +48,9 @@ pub struct StoreReply {
     pub changes: Vec<String>,
     /// The Regions that the earlier plan named and this one does not. Their copies are for the caller to remove.
     pub dropped: Vec<Region>,
+    /// The run that is going with another version of the plan, and what to do about it.
+    #[serde(default)]
+    pub unaffected: Option<String>,
     pub sampled: Sampled,
 }
 
@@ -89,7 +92,23 @@ async fn review(aws: &Aws, request: &Request) -> Result<(Option<Plan>, StoreRepl
     };
     let named = earlier.and_then(|earlier| earlier.regions).unwrap_or_default();
     let dropped = named.into_iter().filter(|region| !plan.regions.contains(region)).collect();
-    Ok((Some(plan), StoreReply { changes, dropped, ..StoreReply::default() }))
+    let unaffected = unaffected(aws, &plan).await;
+    Ok((Some(plan), StoreReply { changes, dropped, unaffected, ..StoreReply::default() }))
+}
+
+/// A run has its own copy of its steps, with any consent to lose data. A plan can be stored even if this is unknown.
+async fn unaffected(aws: &Aws, plan: &Plan) -> Option<String> {
+    let going = briefly(aws.run_going(&aws.deployment.region, &plan.name)).await;
+    let run = match going {
+        Ok(run) => run.filter(|run| run.plan_hash != plan.hash())?,
+        Err(error) => return Some(format!("any run that is going keeps the plan that it began with ({error})")),
+    };
+    let [cancel, resume] = ["cancel", "resume"].map(|verb| aws.deployment.command(&format!("{verb} {}", plan.name)));
+    Some(format!(
+        "run {} ({}) is going, and keeps the plan that it began with. To give it this one, run `{cancel}` and `{resume}`",
+        run.key.id,
+        run.input.command_line()
+    ))
 }
 
 fn read(aws: &Aws, source: &Value) -> Result<Plan> {

@@ -1,6 +1,7 @@
 //! Polls a `database` step.
 
 use switchyard_shared::{
+    acting,
     aws::Aws,
     error::Result,
     run::{AnySwitch, Envelope, Next},
@@ -9,12 +10,11 @@ use switchyard_shared::{
 };
 
 pub async fn handle(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
-    invocation
-        .run_step(aws, Next::SwitchDatabase, async |context, run, index| {
-            match run.steps[index].switch().map(|work| work.switch.clone()) {
-                Some(AnySwitch::Database(database)) => poll(&database, context, run, index).await,
-                _ => Ok(()),
-            }
-        })
-        .await
+    acting::run_step(invocation, aws, Next::SwitchDatabase, async |context, run, index| {
+        match run.steps[index].switch().map(|work| work.switch.clone()) {
+            Some(AnySwitch::Database(database)) => poll(&database, context, run, index).await,
+            _ => Ok(()),
+        }
+    })
+    .await
 }

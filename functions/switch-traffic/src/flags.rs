@@ -1,28 +1,37 @@
-//! Every minute, puts this Region's own flags right, so that losing either Region's flag moves no traffic and no flag
-//! stands in the way of the next failover.
+//! Every minute, puts the flags right, so that losing either Region's flag moves no traffic and no flag stands in the
+//! way of the next failover.
+
+use std::time::Duration;
 
 use futures::future::{join_all, try_join_all};
-use itertools::{Itertools, iproduct};
+use itertools::Itertools;
 use switchyard_shared::{
     aws::Aws,
+    clock,
     dns::{
         FlagWrite, Wiring,
-        flag::{Owed, owed, served_by},
+        flag::{Flag, Setting, State, next_change, served_by},
     },
-    error::Result,
+    error::{Error, Result},
     group::Group,
-    ids::Region,
+    ids::{Region, Span},
+    observer::Observer,
     plan::{Dns, Plan},
-    rules::lock::Lock,
+    rules::live::Regions,
     runtime::{Event, Notice},
-    table::AppliedPlan,
 };
+use tokio::time::{Instant, sleep};
+
+/// A Region that returns must be stood down before the health checks have seen its old flag three times. So while its
+/// flag is out of reach, the survivor tries this often, until the next minute's invocation takes over.
+const TRY_EVERY: Duration = Duration::from_secs(4);
+const TRY_FOR: Duration = Duration::from_secs(55);
+/// A run writes the two flags one after the other.
+const BETWEEN_A_RUNS_WRITES: Span = Span(2);
 
 /// Returns a line for each name that was changed or could not be.
-pub async fn put_right(aws: &Aws) -> Result<Vec<String>> {
-    let stored = aws.table().list_readable::<AppliedPlan>().await?;
-    let plans = stored.iter().map(|stored| &stored.value.plan);
-    let names = plans.flat_map(|plan| plan.dns_names().into_iter().map(move |dns| (dns, plan)));
+pub async fn put_right(aws: &Aws, plans: &[&Plan]) -> Vec<String> {
+    let names = plans.iter().flat_map(|plan| plan.dns_names().into_iter().map(move |dns| (dns, *plan)));
     let by_name = names.grouped_by(|(dns, _)| dns.identity());
     let lines = join_all(by_name.values().map(async |users| {
         let (dns, plans) = (users[0].0, users.iter().map(|(_, plan)| *plan).collect_vec());
@@ -30,7 +39,7 @@ pub async fn put_right(aws: &Aws) -> Result<Vec<String>> {
         tracing::info!(name = %dns.record_name, "{line}");
         Some(format!("{}: {line}", dns.record_name))
     }));
-    Ok(lines.await.into_iter().flatten().collect())
+    lines.await.into_iter().flatten().collect()
 }
 
 /// `plans` are all that move the name.
@@ -38,43 +47,80 @@ async fn one(aws: &Aws, dns: &Dns, plans: &[&Plan]) -> Result<Option<String>> {
     let here = &aws.deployment.region;
     let Some(there) = plans[0].other_region(here) else { return Ok(None) };
     let Some(wiring) = Wiring::stored(&aws.table(), dns, [here, there]).await? else { return Ok(None) };
-    // The flags come before the locks: a run that begins later changes this Region's flag, or is a later decision.
-    let (own, other) = futures::try_join!(wiring.flag(aws, here), wiring.flag(aws, there))?;
-    let primary = wiring.primary.as_ref();
-    if owed(&own, &other, primary, false).is_none() {
-        return Ok(None);
+    let name = Name { aws, wiring: &wiring, plans };
+    let until = Instant::now() + TRY_FOR;
+    loop {
+        let (own, other) = futures::join!(wiring.flag(aws, here), wiring.flag(aws, there));
+        let own = own?;
+        let tried = async { name.change(&own, &other?).await };
+        match tried.await {
+            Err(error) if error.transient && own.state() == State::Takeover && Instant::now() + TRY_EVERY < until => {
+                sleep(TRY_EVERY).await;
+            }
+            result => return result,
+        }
     }
-    let answers = wiring.ask(aws.transport()).await;
-    let locks = locks(aws, plans, [here, there]).await?;
-    if let Some((region, lock)) = locks.iter().find(|(_, lock)| !lock.released) {
-        return Ok(Some(format!("left as it is while run {} is going in {region}", lock.holder.id)));
-    }
-
-    let gave_up = |region| locks.iter().any(|(of, lock)| *of == region && lock.gave_up_failover());
-    let prevails = if gave_up(here) == gave_up(there) { own.is_later_than(&other) } else { gave_up(there) };
-    let Some(Owed { to, .. }) = owed(&own, &other, primary, prevails) else { return Ok(None) };
-    // The change is harmless only once the health checks have acted on the flags as they are.
-    if !wiring.has_settled([&own, &other]) || answers.is_in(here) == Some(!own.is_in(&other)) {
-        return Ok(Some("left as it is until the health checks follow the flags".into()));
-    }
-    FlagWrite::new(&own, &wiring.sides[here].flag, to).send(aws).await?;
-
-    let line = format!("the flag in {here} went from {} to {to}", own.state());
-    let [before, after] = [&own, &own.set_to(to)].map(|own| served_by([own, &other], primary).iter().join(" and "));
-    if before != after {
-        let what =
-            format!("{line}, since it was at odds with the flag in {there}. {before} had the traffic until now.");
-        let next = format!("See where things stand: {}", aws.deployment.command(&format!("status {}", plans[0].name)));
-        let body = vec![format!("{}: {what}", wiring.name), next];
-        let labels = Event::DnsMoved.of(&plans[0].name, None);
-        Notice { labels, subject: format!("DNS of {} moves to {after}", plans[0].name), body }.send(aws).await;
-    }
-    Ok(Some(line))
 }
 
-async fn locks<'r>(aws: &Aws, plans: &[&Plan], regions: [&'r Region; 2]) -> Result<Vec<(&'r Region, Lock)>> {
-    let reads = iproduct!(regions, plans).map(async |(region, plan)| {
-        Result::<_>::Ok(aws.table_in(region).get::<Lock>(&plan.name).await?.map(|lock| (region, lock)))
-    });
-    Ok(try_join_all(reads).await?.into_iter().flatten().collect())
+struct Name<'a> {
+    aws: &'a Aws,
+    wiring: &'a Wiring,
+    plans: &'a [&'a Plan],
+}
+
+impl Name<'_> {
+    /// Makes at most one change.
+    async fn change(&self, own: &Flag, other: &Flag) -> Result<Option<String>> {
+        let Self { aws, wiring, plans } = *self;
+        let primary = wiring.primary.as_ref();
+        let may_yield = |given_up| next_change(own, other, Setting { primary, writer: None, given_up: Some(given_up) });
+        if may_yield(&own.region).or(may_yield(&other.region)).is_none() {
+            return Ok(None);
+        }
+        if clock::now() < own.written().max(other.written()) + BETWEEN_A_RUNS_WRITES {
+            return Err(Error::transient("a flag has only just been set"));
+        }
+
+        let lives = try_join_all(plans.iter().map(|plan| Observer::live_at_a_glance(aws, plan)));
+        let (lives, answers) = futures::join!(lives, wiring.ask(aws.transport()));
+        let lives = lives?;
+        let served = answers.served(wiring).unwrap_or_else(|| served_by([own, other], primary));
+        let writers: Regions = lives.iter().flat_map(|live| live.writers.clone()).collect();
+        let gave_up = |flag: &&Flag| {
+            let is_own = flag.region == own.region;
+            let mut failovers =
+                lives.iter().map(|live| if is_own { live.failovers_here } else { live.failovers_there });
+            failovers.any(|it| it.was_given_up_after(flag.written())) && !served.contains(&flag.region)
+        };
+        let given_up = [own, other].into_iter().filter(gave_up).exactly_one().ok().map(|flag| &flag.region);
+        let setting = Setting { primary, writer: writers.iter().exactly_one().ok(), given_up };
+        let Some((flag, to)) = next_change(own, other, setting) else { return Ok(None) };
+
+        // Standing a Region down only speeds what the flags say already. Any other change is harmless only once the
+        // health checks have acted on the flags as they are.
+        let is_followed = wiring.has_settled([own, other]) && answers.is_in(&own.region) != Some(!own.is_in(other));
+        if to != State::StandDown && !is_followed {
+            return Ok(Some("left as it is until the health checks follow the flags".into()));
+        }
+        FlagWrite::new(flag, &wiring.sides[&flag.region].flag, to).send(aws).await?;
+
+        let line = format!("the flag in {} went from {} to {to}", flag.region, flag.state());
+        let unchanged = if flag.region == own.region { other } else { own };
+        let after = served_by([&flag.set_to(to), unchanged], primary);
+        if after != served_by([own, other], primary) && after != served {
+            self.tell(&line, &unchanged.region, &served, &after).await;
+        }
+        Ok(Some(line))
+    }
+
+    async fn tell(&self, line: &str, prevailing: &Region, before: &Regions, after: &Regions) {
+        let (plan, [before, after]) =
+            (&self.plans[0].name, [before, after].map(|regions| regions.iter().join(" and ")));
+        let what =
+            format!("{line}, since it was at odds with the flag in {prevailing}. {before} had the traffic until now.");
+        let next = format!("See where things stand: {}", self.aws.deployment.command(&format!("status {plan}")));
+        let body = vec![format!("{}: {what}", self.wiring.name), next];
+        let subject = format!("DNS of {plan} moves to {after}");
+        Notice { labels: Event::DnsMoved.of(plan, None), subject, body }.send(self.aws).await;
+    }
 }

@@ -1,21 +1,40 @@
-//! Polls a step that moves traffic, or that waits for alarms. On its schedule, it puts this Region's flags right.
+//! Polls a step that moves traffic, or that waits for alarms. On its schedule, it puts the flags right, and
+//! looks whether customers and the writer have come apart.
 
+mod apart;
 mod flags;
 
+use futures::future::join_all;
 use serde::{Deserialize, Serialize};
 use switchyard_shared::{
+    acting,
     aws::Aws,
     error::Result,
     run::{AnySwitch, Envelope, Next},
-    runtime::Invocation,
+    runtime::{Invocation, Tagged},
     switch::poll,
+    table::AppliedPlan,
 };
 
 #[derive(Deserialize)]
-#[serde(untagged)]
+#[serde(try_from = "Tagged")]
 pub enum Request {
     Invocation(Invocation),
-    Schedule { source: String },
+    Scheduled,
+}
+
+impl TryFrom<Tagged> for Request {
+    type Error = String;
+
+    fn try_from(event: Tagged) -> Result<Self, String> {
+        if event.is_scheduled() {
+            Ok(Self::Scheduled)
+        } else if event.has("run") {
+            Ok(Self::Invocation(event.whole()?))
+        } else {
+            Err("it is neither the state machine's `run` nor the schedule's event".into())
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -28,19 +47,27 @@ pub enum TrafficReply {
 pub async fn handle(aws: &Aws, request: Request) -> Result<TrafficReply> {
     match request {
         Request::Invocation(invocation) => Ok(TrafficReply::Invocation(poll_step(aws, invocation).await?.into())),
-        Request::Schedule { .. } => flags::put_right(aws).await.map(TrafficReply::Schedule),
+        Request::Scheduled => look_after_traffic(aws).await.map(TrafficReply::Schedule),
     }
 }
 
+/// Returns a line for each flag that was changed, or could not be. Fails if a plan could not be looked at.
+async fn look_after_traffic(aws: &Aws) -> Result<Vec<String>> {
+    let stored = aws.table().list_readable::<AppliedPlan>().await?;
+    let plans: Vec<_> = stored.iter().map(|stored| &stored.value.plan).filter(|plan| plan.can_be_apart()).collect();
+    let looks = join_all(plans.iter().map(|plan| Box::pin(apart::look(aws, plan))));
+    let (lines, looks) = futures::join!(Box::pin(flags::put_right(aws, &plans)), looks);
+    looks.into_iter().collect::<Result<()>>().map(|()| lines)
+}
+
 async fn poll_step(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
-    invocation
-        .run_step(aws, Next::SwitchTraffic, async |context, run, index| {
-            match run.steps[index].switch().map(|work| work.switch.clone()) {
-                Some(AnySwitch::Dns(dns)) => poll(&dns, context, run, index).await,
-                Some(AnySwitch::RoutingControls(controls)) => poll(&controls, context, run, index).await,
-                Some(AnySwitch::Alarms(alarms)) => poll(&alarms, context, run, index).await,
-                Some(AnySwitch::Database(_)) | None => Ok(()),
-            }
-        })
-        .await
+    acting::run_step(invocation, aws, Next::SwitchTraffic, async |context, run, index| {
+        match run.steps[index].switch().map(|work| work.switch.clone()) {
+            Some(AnySwitch::Dns(dns)) => poll(&dns, context, run, index).await,
+            Some(AnySwitch::RoutingControls(controls)) => poll(&controls, context, run, index).await,
+            Some(AnySwitch::Alarms(alarms)) => poll(&alarms, context, run, index).await,
+            Some(AnySwitch::Database(_)) | None => Ok(()),
+        }
+    })
+    .await
 }

@@ -3,7 +3,10 @@
 use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 
 use super::{Clients, answered, signed::Service};
-use crate::{error::Result, ids::Arn};
+use crate::{
+    error::Result,
+    ids::{Arn, Time},
+};
 
 const RDS: Service = Service { id: "RDS", name: "rds" };
 const VERSION: &str = "2014-10-31";
@@ -60,6 +63,9 @@ pub struct ClusterInstance {
 pub struct DbInstance {
     /// Unlike its ARN, this is new when an instance is made again.
     pub dbi_resource_id: String,
+    /// Missing while it is being created.
+    #[serde(default)]
+    pub instance_create_time: Option<Time>,
     #[serde(rename = "DBInstanceStatus")]
     pub status: String,
     #[serde(default)]

@@ -123,27 +123,73 @@ pub struct Owed {
     pub risk: String,
 }
 
-/// `prevails` says which flag stands if two runs have left them at odds.
+/// What `own`'s Region owes. `prevails` says whether its flag stands, if two runs have left the flags at odds.
 pub fn owed(own: &Flag, other: &Flag, primary: Option<&Region>, prevails: bool) -> Option<Owed> {
-    let (here, there, is_primary) = (&own.region, &other.region, primary == Some(&own.region));
-    let [ours, theirs] = [own, other].map(|flag| if flag.takes_over() { Takeover } else { flag.state() });
-    let (to, risk) = match (ours, theirs) {
-        (Takeover, Takeover) | (Takeover, Rejoin) | (Rejoin, Takeover) if prevails => return None,
-        (Takeover, Takeover) => (StandDown, format!("it undoes the later takeover by {there}")),
-        (Takeover, Rejoin) => (Clear, format!("it keeps {there} out")),
-        (Clear | Rejoin, Takeover) => (StandDown, format!("losing the flag in {there} would put {here} back in")),
-        // The primary needs no flag to be served, and one that it could not clear would block the next failover.
-        (Takeover, StandDown) if is_primary => (Clear, format!("it could block a failover to {there}")),
-        (Takeover, StandDown) if primary.is_none() && own.state() == Takeover => {
+    let (here, there) = (&own.region, &other.region);
+    let role = match primary {
+        Some(primary) if primary == here => Role::Primary,
+        Some(_) => Role::Secondary,
+        None => Role::Equal,
+    };
+    let losing_theirs = |back: &Region| format!("losing the flag in {there} would put {back} back in");
+    let (to, risk) = match (own.state(), other.state(), role) {
+        // At odds.
+        (Takeover | Settled, Takeover | Settled | Rejoin, _) | (Rejoin, Takeover | Settled, _) if prevails => {
+            return None;
+        }
+        (Takeover | Settled, Takeover | Settled, _) => (StandDown, format!("it undoes the later takeover by {there}")),
+        (Takeover | Settled, Rejoin, _) => (Clear, format!("it keeps {there} out")),
+        // Only one flag holds the traffic.
+        (Clear | Rejoin, Takeover | Settled, _) => (StandDown, losing_theirs(here)),
+        (Clear | Rejoin, StandDown, Role::Secondary) => (Takeover, losing_theirs(there)),
+        (Clear | Rejoin, StandDown, Role::Equal) => (Settled, losing_theirs(there)),
+        // A takeover that is no longer needed could go stale. The primary needs no flag to be served.
+        (Takeover | Settled, StandDown, Role::Primary) => (Clear, format!("it could block a failover to {there}")),
+        (Takeover, StandDown, Role::Equal) => {
             (Settled, format!("an outage in {here} would end with {here} served again"))
         }
-        (Clear | Rejoin, StandDown) if !is_primary => (
-            at_rest(here, &[here.clone()].into(), primary),
-            format!("losing the flag in {there} would put {there} back in"),
-        ),
         _ => return None,
     };
     Some(Owed { to, risk })
+}
+
+#[derive(Clone, Copy)]
+enum Role {
+    Primary,
+    Secondary,
+    /// Weighted or latency records.
+    Equal,
+}
+
+/// What the schedule knows besides the flags.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Setting<'a> {
+    pub primary: Option<&'a Region>,
+    /// The Region that has the writer.
+    pub writer: Option<&'a Region>,
+    /// A Region that is not served, and whose failover a `restore` has lowered since it set its flag.
+    pub given_up: Option<&'a Region>,
+}
+
+/// The next change that `own`'s Region makes: to its own flag, or to stand down that of a Region that may be too sick to.
+pub fn next_change<'f>(own: &'f Flag, other: &'f Flag, setting: Setting<'_>) -> Option<(&'f Flag, State)> {
+    let prevails = match setting.given_up {
+        Some(region) => *region == other.region,
+        None => own.is_later_than(other),
+    };
+    let ours = owed(own, other, setting.primary, prevails).map(|owed| (own, owed.to));
+    let theirs =
+        owed(other, own, setting.primary, !prevails).map(|owed| (other, owed.to)).filter(|(_, to)| *to == StandDown);
+    let keeps_the_writer_served = |(flag, to): &(&Flag, State)| {
+        let changed = flag.set_to(*to);
+        let after = if flag.region == own.region { [&changed, other] } else { [own, &changed] };
+        let leaves = |writer: &Region| {
+            served_by([own, other], setting.primary).contains(writer)
+                && !served_by(after, setting.primary).contains(writer)
+        };
+        !setting.writer.is_some_and(|writer| leaves(writer) || (*to == StandDown && flag.region == *writer))
+    };
+    ours.into_iter().chain(theirs).find(keeps_the_writer_served)
 }
 
 #[cfg(test)]

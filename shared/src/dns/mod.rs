@@ -11,6 +11,7 @@ mod wiring;
 use flag::{Flag, Owed, State};
 use futures::future::try_join_all;
 pub use proof::{Answers, Destinations};
+pub use query::Asking;
 use serde::{Deserialize, Serialize};
 pub use survey::Survey;
 pub use wiring::{Location, Network, Side, Target, Wiring};
@@ -19,7 +20,7 @@ use crate::{
     aws::Aws,
     clock,
     error::{ErrorName, Result},
-    ids::{Deployment, Region},
+    ids::{Deployment, Region, Time},
     plan::{Dns, Plan},
     table::{Record, Table},
 };
@@ -34,12 +35,21 @@ pub struct FlagWrite {
     pub location: Location,
     pub text: String,
     pub over: Option<String>,
+    /// Until then, the health checks may yet follow the flags as they were before this write.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unproved_until: Option<Time>,
 }
 
 impl FlagWrite {
     pub fn new(flag: &Flag, location: &Location, to: State) -> Self {
         let over = flag.object.as_ref().map(|object| object.etag.clone());
-        Self { region: flag.region.clone(), location: location.clone(), text: flag.next_text(to), over }
+        Self {
+            region: flag.region.clone(),
+            location: location.clone(),
+            text: flag.next_text(to),
+            over,
+            unproved_until: None,
+        }
     }
 
     pub async fn send(&self, aws: &Aws) -> Result<()> {

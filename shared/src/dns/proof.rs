@@ -51,6 +51,13 @@ impl Answers {
         (!all.is_empty() && (witnessed.is_some() || wiring.primary.is_some())).then_some(all)
     }
 
+    /// A record of fixed values has answered with one that is neither Region's.
+    pub fn has_stray(&self, wiring: &Wiring) -> bool {
+        let has_values =
+            |kind: &String| wiring.sides.values().all(|side| matches!(side.targets.get(kind), Some(Target::Values(_))));
+        self.records.iter().any(|(kind, it)| has_values(kind) && it.seen.contains(&None) && !it.recognizable.is_empty())
+    }
+
     /// A type of record that has no health checks of ours, and that may lead elsewhere than `here`.
     pub fn forgotten_type(&self, wiring: &Wiring, here: &Region) -> Option<&str> {
         let is_wired = |kind: &str| wiring.sides.values().any(|side| side.targets.contains_key(kind));

@@ -26,6 +26,22 @@ const BETWEEN_ROUNDS: Duration = Duration::from_millis(100);
 /// In each round. One answer is one sample of a weighted record, so a small share shows only among many.
 const SAMPLES: usize = 8;
 
+/// Route 53 charges for each query.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Asking {
+    /// Every name server, several times, for every type.
+    Thoroughly,
+    /// Two of them, once, for the types that were set up.
+    AtAGlance,
+}
+
+/// Whom to ask, and how often.
+#[derive(Clone, Copy)]
+struct Rounds<'a> {
+    servers: &'a [SocketAddr],
+    count: u32,
+}
+
 /// The values of one type. None if there was no usable reply; a name that does not exist has no values.
 async fn ask(
     transport: &dyn Transport,
@@ -61,13 +77,13 @@ async fn ask(
 /// Each server's usable replies.
 async fn ask_each(
     transport: &dyn Transport,
-    servers: &[SocketAddr],
+    rounds: Rounds<'_>,
     name: &str,
     kind: &str,
     recursive: bool,
     samples: usize,
 ) -> Vec<(SocketAddr, Vec<String>)> {
-    let replies = iproduct!(0..ROUNDS, servers).map(async |(round, server)| {
+    let replies = iproduct!(0..rounds.count, rounds.servers).map(async |(round, server)| {
         sleep(BETWEEN_ROUNDS * round).await;
         let mut replies = Vec::new();
         for _ in 0..samples {
@@ -86,7 +102,9 @@ impl Network {
             let (settings, _) = resolv_conf::Config::parse_with_errors(&std::fs::read("/etc/resolv.conf").ok()?);
             Some(SocketAddr::new(settings.nameservers.first()?.into(), PORT))
         };
-        let replies = ask_each(transport, &[self.resolver.or_else(own)?], name, kind, true, 1).await;
+        let replies =
+            ask_each(transport, Rounds { servers: &[self.resolver.or_else(own)?], count: ROUNDS }, name, kind, true, 1)
+                .await;
         (!replies.is_empty()).then(|| replies.into_iter().flat_map(|(_, values)| values).unique().collect())
     }
 
@@ -99,19 +117,30 @@ impl Network {
 
 impl Wiring {
     pub async fn ask(&self, transport: &dyn Transport) -> Answers {
+        self.ask_as(transport, Asking::Thoroughly).await
+    }
+
+    pub async fn ask_as(&self, transport: &dyn Transport, asking: Asking) -> Answers {
         if self.is_private() {
             return Answers::default();
         }
+        let some = fastrand::choose_multiple(self.name_servers.iter().copied(), 2);
+        let rounds = match asking {
+            Asking::Thoroughly => Rounds { servers: &self.name_servers, count: ROUNDS },
+            Asking::AtAGlance => Rounds { servers: &some, count: 1 },
+        };
+        let is_wired = |kind: &str| self.sides.values().any(|side| side.targets.contains_key(kind));
+        let kinds = ASKED_TYPES.into_iter().filter(|kind| asking == Asking::Thoroughly || is_wired(kind)).collect_vec();
         let witnesses = join_all(self.sides.iter().map(async |(region, side)| {
-            let replies = ask_each(transport, &self.name_servers, &side.witness, "TXT", false, 1).await;
+            let replies = ask_each(transport, rounds, &side.witness, "TXT", false, 1).await;
             let values = replies.iter().flat_map(|(_, values)| values);
             let said = values.filter(|value| [IN, OUT].contains(&value.as_str())).map(|value| value == IN).collect();
             (answering(&replies), (region.clone(), said))
         }));
         let (witnesses, records) =
-            futures::join!(witnesses, join_all(ASKED_TYPES.map(|kind| self.ask_for(transport, kind))));
+            futures::join!(witnesses, join_all(kinds.iter().map(|kind| self.ask_for(transport, rounds, kind))));
         let servers = witnesses.iter().map(|it| it.0).chain(records.iter().map(|it| it.0)).min().unwrap_or(0);
-        let records = ASKED_TYPES.into_iter().zip(records).map(|(kind, (_, it))| (kind.to_owned(), it));
+        let records = kinds.into_iter().zip(records).map(|(kind, (_, it))| (kind.to_owned(), it));
         Answers {
             servers,
             witnesses: witnesses.into_iter().map(|(_, witness)| witness).collect(),
@@ -120,12 +149,11 @@ impl Wiring {
     }
 
     /// How many name servers answered, and where their answers lead.
-    async fn ask_for(&self, transport: &dyn Transport, kind: &str) -> (usize, Destinations) {
+    async fn ask_for(&self, transport: &dyn Transport, rounds: Rounds<'_>, kind: &str) -> (usize, Destinations) {
         let is_sampled = self.primary.is_none() && self.sides.values().any(|side| side.targets.contains_key(kind));
         let samples = if is_sampled { SAMPLES } else { 1 };
         let known = join_all(self.sides.values().map(|side| self.values_of(transport, side, kind)));
-        let (replies, known) =
-            futures::join!(ask_each(transport, &self.name_servers, &self.name, kind, false, samples), known);
+        let (replies, known) = futures::join!(ask_each(transport, rounds, &self.name, kind, false, samples), known);
         let are_distinct = known.iter().flat_map(|(values, _)| values).all_unique();
         let recognizable = self.sides.keys().zip(&known).filter(|(_, (values, all))| *all && !values.is_empty());
         let recognizable = recognizable.filter(|_| are_distinct).map(|(region, _)| region.clone()).collect();

@@ -7,16 +7,14 @@ use itertools::Itertools;
 use super::Observer;
 use crate::{
     error::{Error, Result},
-    input::Action,
     plan::{Plan, Settings, Trigger},
     rules::{
-        journal::{self, Entry},
+        journal::Entry,
         live::Live,
         lock::Lock,
-        prepare::Signs,
+        release::{self, Counts, Reliance},
     },
     run::{ResourceStatus, Run, State},
-    switch,
     table::{AppliedPlan, Stored},
 };
 
@@ -26,30 +24,16 @@ impl Observer<'_> {
         &self,
         run: &mut Run,
         index: usize,
-        live: impl AsyncFn(&Plan) -> Live,
+        live: impl AsyncFn() -> Live,
     ) -> Result<BTreeMap<String, Stored<Entry>>> {
         let listed = self.table.stored_each::<Entry>().await?.into_iter();
         let (mut entries, unreadable): (Vec<_>, Vec<_>) =
             listed.map(|(key, entry)| entry.map_err(|error| (key, error))).partition_result();
         entries.retain(|entry| entry.value.holds.iter().any(|hold| hold.is_released_by(run)));
         if run.steps[index].rows.is_empty() {
-            if run.input.action != Action::Unshift {
-                let plan = &run.input.plan;
-                let (lock, there) = futures::try_join!(self.table.get::<Lock>(plan), self.table.failover_there(plan))?;
-                let here = lock.as_ref().and_then(Lock::last_failover);
-                journal::guard_release(run, &entries.iter().map(|entry| &entry.value).collect_vec(), here, there)?;
-                let holds = entries.iter().flat_map(|entry| &entry.value.holds).filter(|hold| hold.is_released_by(run));
-                if run.input.action == Action::Restore && holds.clone().any(|hold| hold.action.is_failover()) {
-                    self.refuse_where_live(run, &live).await?;
-                }
-                let prepared = holds.filter(|hold| hold.action == Action::Prepare).map(|hold| hold.at).min();
-                if let Some(prepared) = prepared.filter(|_| !run.input.force && !run.input.keep_counts) {
-                    let plan = self.table.plan(plan).await?.plan;
-                    let (live, firing) = futures::join!(ask_twice(&plan, live), self.firing(&plan));
-                    let (here, lock) = (&run.deployment.region, lock.as_ref());
-                    run.counts_kept =
-                        Signs { here, prepared, lock, left: there, live: &live, firing }.why_counts_are_kept();
-                }
+            let held = entries.iter().map(|entry| &entry.value).collect_vec();
+            if let Counts::Keep(why) = self.counts(run, &held, live).await? {
+                run.counts_kept = Some(why);
             }
             let settings = Settings { timeout: run.steps[index].timeout, ..Settings::default() };
             let row = |Stored { value: entry, .. }: &Stored<Entry>| {
@@ -68,20 +52,20 @@ impl Observer<'_> {
         Ok(entries.into_iter().map(|entry| (entry.key.clone(), entry)).collect())
     }
 
-    /// A fail-back that skipped its moves has taken no load.
-    async fn refuse_where_live(&self, run: &Run, live: impl AsyncFn(&Plan) -> Live) -> Result<()> {
-        if run.input.force || run.input.keep_counts {
-            return Ok(());
+    async fn counts(&self, run: &Run, entries: &[&Entry], live: impl AsyncFn() -> Live) -> Result<Counts> {
+        let lock = self.table.get::<Lock>(&run.input.plan).await?;
+        let reliances = release::reliances(run, entries, lock.as_ref());
+        if reliances.is_empty() {
+            return Ok(Counts::Lower);
         }
-        let (plan, here) = (self.table.plan(&run.input.plan).await?.plan, &run.deployment.region);
-        if !switch::all_in(&plan, here).iter().any(|(_, switch)| switch.moves_load()) {
-            return Ok(());
-        }
-        let live = ask_twice(&plan, live).await;
-        match live.regions.contains(here) {
-            true => Err(journal::refusal(run, &format!("{here} is live ({})", live.evidence.join("; ")))),
-            false => Ok(()),
-        }
+        let firing = async {
+            match reliances.iter().any(|it| matches!(it, Reliance::Preparation(_))) {
+                true => self.firing(&self.table.plan(&run.input.plan).await?.plan).await,
+                false => Ok(Vec::new()),
+            }
+        };
+        let (live, firing) = futures::join!(ask_twice(live), firing);
+        release::decide(run, &reliances, lock.as_ref(), &live, firing)
     }
 
     /// The names of the plan's trigger alarms that are in `ALARM`.
@@ -119,7 +103,7 @@ impl Observer<'_> {
 }
 
 /// Counts that are kept are never lowered later, so one missed answer must not decide it.
-async fn ask_twice(plan: &Plan, live: impl AsyncFn(&Plan) -> Live) -> Live {
-    let first = live(plan).await;
-    if first.silence().is_none() { first } else { live(plan).await }
+async fn ask_twice(live: impl AsyncFn() -> Live) -> Live {
+    let first = live().await;
+    if first.doubt().is_none() { first } else { live().await }
 }

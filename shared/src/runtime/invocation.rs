@@ -1,25 +1,20 @@
 //! One invocation's share of a run: load it, check the lock, do the work, store it, say what comes next.
 
-use std::time::Duration;
-
-use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
-use tokio::{
-    sync::Mutex,
-    time::{Instant, timeout},
-};
 use tracing::Instrument;
 
+use super::StepContext;
 use crate::{
     aws::Aws,
     clock,
-    error::{ErrorName, Result},
-    ids::Arn,
-    observer::Observer,
-    run::{Envelope, Next, Order, Phase, Run, RunKey, Work},
+    error::{Error, ErrorName, Result},
+    ids::Time,
+    run::{Envelope, Next, Phase, Run, RunKey, Work},
     table::{Revision, Table},
-    writer::Writer,
 };
+
+/// A branch that only reads asks whether its run is going once in this many polls.
+const POLLS_UNASKED: u32 = 10;
 
 /// What the definition passes to a handler.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,80 +25,6 @@ pub struct Invocation {
     /// How often the definition has retried this state.
     #[serde(default)]
     pub retries: u32,
-}
-
-/// How long an answer that the run is still going is reused, and how long a scale step waits for one.
-const RUNNING_STANDS: Duration = Duration::from_secs(1);
-/// A branch that only reads asks whether its run is going once in this many polls.
-const POLLS_UNASKED: u32 = 10;
-
-/// What a handler works with.
-pub struct StepContext<'a> {
-    pub observer: Observer<'a>,
-    aws: &'a Aws,
-    plan: String,
-    run: RunKey,
-    /// For a branch: the run's execution and its own.
-    executions: Vec<RunKey>,
-    /// A scale step that is under way may go on when Step Functions does not answer. Nothing else may.
-    needs_answer: bool,
-    last_seen_running: Mutex<Option<Instant>>,
-}
-
-impl<'a> StepContext<'a> {
-    pub fn new(aws: &'a Aws, run: &Run) -> Self {
-        let (observer, plan) = (Observer::new(aws, &run.accounts), run.input.plan.clone());
-        let executions = match run.order {
-            Order::Branch { created, .. } => {
-                vec![run.key.whole(), RunKey { id: run.branch_name(), started: created, ..run.key.whole() }]
-            }
-            Order::OneByOne | Order::SideBySide { .. } => Vec::new(),
-        };
-        let needs_answer =
-            !run.current().is_some_and(|step| matches!(step.work, Work::Scale(Phase::Raise | Phase::Watch)));
-        Self {
-            observer,
-            aws,
-            plan,
-            run: run.key.clone(),
-            executions,
-            needs_answer,
-            last_seen_running: Mutex::default(),
-        }
-    }
-
-    /// Comes before every write to the fleet.
-    pub async fn check_lock(&self) -> Result<()> {
-        self.check_not_stopped().await?;
-        self.check_holder().await
-    }
-
-    async fn check_holder(&self) -> Result<()> {
-        self.observer.table.check_lock(&self.plan, &self.run.whole()).await
-    }
-
-    /// Stopping one of a run's executions does not stop the others, and the event that frees the lock may be lost.
-    async fn check_not_stopped(&self) -> Result<()> {
-        let mut seen = self.last_seen_running.lock().await;
-        if seen.is_some_and(|at| at.elapsed() < RUNNING_STANDS) {
-            return Ok(());
-        }
-        let ask = try_join_all(self.executions.iter().map(|execution| self.aws.is_running(execution)));
-        let answers = match self.needs_answer {
-            true => ask.await?,
-            false => timeout(RUNNING_STANDS, ask).await.ok().and_then(Result::ok).unwrap_or_default(),
-        };
-        if answers.contains(&false) {
-            return Err(ErrorName::Superseded.because("this run was stopped; use resume"));
-        }
-        *seen = Some(Instant::now());
-        Ok(())
-    }
-
-    /// Writes to a resource for as long as the run holds the lock.
-    pub fn writer<'w>(&'w self, arn: &'w Arn) -> Writer<'w, impl AsyncFn() -> Result<()>> {
-        Writer::new(&self.observer, arn, async || self.check_lock().await)
-    }
 }
 
 /// Puts the run's id on every log line.
@@ -125,6 +46,19 @@ impl Invocation {
         handler: Next,
         work: impl AsyncFnOnce(&StepContext<'_>, &mut Run, usize) -> Result<()>,
     ) -> Result<Envelope> {
+        let never =
+            async |_: &StepContext<'_>, _: &Run, _| Err(ErrorName::AwsError.because("this function moves no load"));
+        self.run_step_after(aws, handler, never, work).await
+    }
+
+    /// As `run_step`. A hook, database or traffic step starts only once `may_act` gives it the time to start at.
+    pub(crate) async fn run_step_after(
+        self,
+        aws: &Aws,
+        handler: Next,
+        may_act: impl AsyncFnOnce(&StepContext<'_>, &Run, usize) -> Result<Time>,
+        work: impl AsyncFnOnce(&StepContext<'_>, &mut Run, usize) -> Result<()>,
+    ) -> Result<Envelope> {
         let take_step = async {
             let table = aws.table();
             let (mut run, mut revision) = self.load(&table).await?;
@@ -134,12 +68,23 @@ impl Invocation {
             if let Some(index) = run.position().filter(|_| run.next() == handler) {
                 run.count_invocation(self.retries);
                 if !run.recheck_before_acting(index, clock::now()) {
-                    // Store the start first. The call may take minutes, and `status` must not say "not started".
-                    if run.steps[index].work.moves_load() && run.steps[index].began.is_none() {
-                        run.steps[index].begin(clock::now());
-                        revision = table.save_run(&run, Some(&revision)).await?;
+                    let context = StepContext::new(aws, &run);
+                    if run.steps[index].is_about_to_act() {
+                        let verdict = Box::pin(may_act(&context, &run, index)).await;
+                        run.asked = context.asked();
+                        match verdict {
+                            Ok(at) => {
+                                // Store the start first. The call may take minutes, and `status` must not say "not started".
+                                run.steps[index].begin(at);
+                                revision = table.save_run(&run, Some(&revision)).await?;
+                            }
+                            Err(error) => hold_back(&mut run, index, error),
+                        }
                     }
-                    poll_step(aws, &mut run, index, work).await;
+                    if !run.steps[index].is_about_to_act() {
+                        poll_step(&context, &mut run, index, work).await;
+                    }
+                    run.asked = context.asked();
                 }
                 table.save_run(&run, Some(&revision)).await?;
             }
@@ -151,26 +96,44 @@ impl Invocation {
     }
 }
 
+/// The step has not started, but its time runs. If it waits, the capacity that it needs may have to be read again.
+fn hold_back(run: &mut Run, index: usize, error: Error) {
+    let step = &mut run.steps[index];
+    step.clock.get_or_insert(clock::now());
+    step.rechecked.clear();
+    record_error(run, index, error);
+}
+
 async fn poll_step(
-    aws: &Aws,
+    context: &StepContext<'_>,
     run: &mut Run,
     index: usize,
     work: impl AsyncFnOnce(&StepContext<'_>, &mut Run, usize) -> Result<()>,
 ) {
-    let context = StepContext::new(aws, run);
     run.steps[index].begin(clock::now());
     let step = &run.steps[index];
-    let asks = step.polls.is_multiple_of(POLLS_UNASKED) || step.work == Work::Scale(Phase::Size);
+    let is_sizing = step.work == Work::Scale(Phase::Size);
+    let asks = step.polls.is_multiple_of(POLLS_UNASKED) || is_sizing;
     let result = match if asks { context.check_lock().await } else { context.check_holder().await } {
-        Ok(()) => Box::pin(work(&context, run, index)).await,
+        Ok(()) => Box::pin(work(context, run, index)).await,
         lost => lost,
     };
-    match result {
-        Ok(()) => {}
-        Err(error) if error.name == ErrorName::Superseded => run.halted = Some(error.into()),
-        Err(error) => {
-            run.steps[index].polls += 1;
-            run.steps[index].record_error(error, clock::now());
+    if let Err(error) = result {
+        record_error(run, index, error);
+    }
+    if run.position() == Some(index) && !is_sizing {
+        match Box::pin(context.check_now_and_then()).await {
+            Err(error) if error.is_overtaken() => run.halt(error),
+            Err(error) => tracing::warn!(%error, "the next poll asks again"),
+            Ok(()) => {}
         }
     }
+}
+
+fn record_error(run: &mut Run, index: usize, error: Error) {
+    if error.name == ErrorName::Superseded {
+        return run.halt(error);
+    }
+    run.steps[index].polls += 1;
+    run.steps[index].record_error(error, clock::now());
 }

@@ -19,6 +19,7 @@ pub enum Event {
     RaisedAgain,
     HoldUnmet,
     DnsMoved,
+    Apart,
 }
 
 impl Event {
@@ -32,7 +33,7 @@ impl Event {
         match self {
             Started | Resumed | Succeeded | TakenOver | RaisedAgain | DnsMoved => false,
             SucceededShort | Failed | StepFailed | Stopped | NeedsApproval | NotStarted | CheckFailed
-            | ShiftExpiring | HoldUnmet => true,
+            | ShiftExpiring | HoldUnmet | Apart => true,
         }
     }
 }

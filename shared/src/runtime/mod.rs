@@ -1,5 +1,6 @@
 //! The glue between Lambda and a handler, and between a handler and its run.
 
+mod context;
 mod invocation;
 mod labels;
 mod notice;
@@ -7,8 +8,9 @@ mod tagged;
 
 use std::sync::Arc;
 
+pub use context::{ANSWER_STANDS, StepContext};
 use futures::{FutureExt, future::LocalBoxFuture};
-pub use invocation::{Invocation, StepContext, span};
+pub use invocation::{Invocation, span};
 pub use labels::{Event, Labels};
 pub use lambda_runtime::Diagnostic;
 use lambda_runtime::{LambdaEvent, service_fn};

@@ -8,9 +8,10 @@ use crate::{
     aws::SECOND_READ,
     error::{Result, first},
     group::Group,
-    ids::{Arn, Region},
+    ids::Arn,
     observer::Observer,
     plan::Alarms,
+    rules::live::Shown,
 };
 
 const NAMED: usize = 5;
@@ -86,7 +87,7 @@ impl Switch for Alarms {
         Ok(states.iter().map(verdict).collect())
     }
 
-    async fn live(&self, _: &Observer<'_>, _: &Situation) -> Result<Option<Vec<Region>>> {
+    async fn shown(&self, _: &Observer<'_>, _: &[Intent<NoWrite>], _: &Situation) -> Result<Option<Shown>> {
         Ok(None)
     }
 }

@@ -1,6 +1,7 @@
 //! The `dns` step: sets this Region's flag, and waits until the zone's name servers give the new answer.
 
 mod check;
+mod shown;
 #[cfg(test)]
 mod tests;
 
@@ -8,17 +9,18 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
-use super::{Decision, Intent, Situation, Switch, Verdict};
+use super::{Decision, Intent, Reply, Situation, Switch, Verdict};
 use crate::{
     aws::LOST_RACE,
     dns::{
-        Answers, FlagWrite, Wiring, enable_command,
-        flag::{Flag, State, served_by},
+        Answers, Asking, FlagWrite, Wiring, enable_command,
+        flag::{Flag, State, at_rest, served_by},
     },
     error::{Error, ErrorName, Result},
     ids::{Region, Span, Time},
     input::Action,
     observer::Observer,
+    rules::live::Shown,
     run::{Change, DnsSwitch},
 };
 
@@ -39,45 +41,142 @@ pub struct SeenDns {
 struct Aim<'a> {
     here: &'a Region,
     there: &'a Region,
-    /// To be the only Region served, and not just to be back in.
-    alone: bool,
+    goal: Goal,
     /// The command that repairs the wiring.
     repair: String,
 }
 
-impl SeenDns {
-    /// `sent` is what this step has sent in this run.
-    fn judge(&self, aim: &Aim<'_>, sent: &[&FlagWrite], now: Time) -> Decision<Vec<FlagWrite>> {
-        let Self { wiring, own, other, answers } = self;
-        let Aim { here, there, alone, repair } = aim;
-        // With both Regions out, Route 53 answers with the primary.
-        let needs_to_be_in = !*alone || wiring.primary.as_ref() != Some(here);
-        // This run's own takeover is enough against a settled one.
-        let is_in_the_way = |other: &&Flag| if *alone { other.state() == State::Takeover } else { other.takes_over() };
-        let stale = other.as_ref().filter(|other| needs_to_be_in && is_in_the_way(other));
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Goal {
+    /// To be the only Region served, with both flags at rest if the other Region answers. Then either may be lost.
+    HandOver,
+    /// To be the only Region served, with no more of the other Region than that needs.
+    TakeOver,
+    /// To be back in, and leave the other Region as it is.
+    Rejoin,
+}
 
-        // Each run writes its own flag afresh, so that it is the later one when the other Region returns.
-        let is_ours =
-            own.object.as_ref().is_some_and(|it| sent.iter().any(|w| w.region == **here && w.text == it.text));
-        // Putting this Region back must not also put back the other, if a run took that out.
-        let keeps_other_out = own.takes_over() && stale.is_none_or(|other| own.is_later_than(other));
-        let own_write = match *alone {
-            true => (!is_ours).then_some((own, State::Takeover)),
-            false => (!is_ours && !keeps_other_out).then_some((own, State::Rejoin)),
+/// What the step has sent.
+#[derive(Default)]
+struct Sent<'a> {
+    /// In this run, to this Region's flag.
+    own: Vec<&'a FlagWrite>,
+    /// In this run, to the other Region's. One that followed a write of our own that failed was never sent.
+    attempts: usize,
+    /// The other Region has taken one of them.
+    was_taken: bool,
+    /// Of any run here.
+    unproved_until: Option<Time>,
+}
+
+impl<'a> Sent<'a> {
+    fn of(intents: &'a [Intent<Vec<FlagWrite>>], at: &Situation) -> Self {
+        let is_own = |write: &FlagWrite| write.region == *at.here();
+        let mut sent = Self::default();
+        for intent in intents {
+            sent.unproved_until =
+                intent.write.iter().map(|write| write.unproved_until).fold(sent.unproved_until, Option::max);
+            if intent.run == at.run {
+                sent.own.extend(intent.write.iter().filter(|write| is_own(write)));
+                sent.attempts += usize::from(!intent.write.iter().any(is_own));
+                sent.was_taken |= intent.reply == Reply::Taken && !intent.write.iter().all(is_own);
+            }
+        }
+        sent
+    }
+}
+
+impl SeenDns {
+    /// The other Region's flag, if it keeps the run from its goal.
+    fn stale(&self, aim: &Aim<'_>) -> Option<&Flag> {
+        self.other.as_ref().filter(|other| match aim.goal {
+            // With both Regions out, Route 53 answers with the primary. A takeover is enough against a settled one.
+            Goal::HandOver | Goal::TakeOver => self.needs_to_be_in(aim) && other.state() == State::Takeover,
+            Goal::Rejoin => other.takes_over(),
+        })
+    }
+
+    fn needs_to_be_in(&self, aim: &Aim<'_>) -> bool {
+        aim.goal == Goal::Rejoin || self.wiring.primary.as_ref() != Some(aim.here)
+    }
+
+    /// This run has stood the other Region down. It does so afresh, so that no late write from there can land.
+    fn has_stood_down(&self, sent: &Sent<'_>) -> bool {
+        match &self.other {
+            Some(other) => other.state() == State::StandDown && (sent.was_taken || sent.attempts > 0),
+            None => sent.was_taken,
+        }
+    }
+
+    /// Each run writes its own flag afresh, so that it is the later one when the other Region returns.
+    fn own_change(&self, aim: &Aim<'_>, sent: &Sent<'_>) -> Option<State> {
+        let own = &self.own;
+        let is_ours = own.object.as_ref().is_some_and(|object| sent.own.iter().any(|write| write.text == object.text));
+        let at_rest = at_rest(aim.here, &[aim.here.clone()].into(), self.wiring.primary.as_ref());
+        match aim.goal {
+            Goal::HandOver | Goal::TakeOver if is_ours && own.state() == State::Takeover => None,
+            Goal::HandOver if self.has_stood_down(sent) => (!is_ours).then_some(at_rest),
+            Goal::HandOver if sent.own.is_empty() && self.other.is_some() => Some(at_rest),
+            Goal::HandOver | Goal::TakeOver => Some(State::Takeover),
+            // Putting this Region back must not also put back the other, if a run took that out.
+            Goal::Rejoin if own.takes_over() && self.stale(aim).is_none_or(|other| own.is_later_than(other)) => None,
+            Goal::Rejoin => (!is_ours).then_some(State::Rejoin),
+        }
+    }
+
+    fn other_change(&self, aim: &Aim<'_>, sent: &Sent<'_>) -> Option<State> {
+        let is_stale = self.stale(aim).is_some();
+        match aim.goal {
+            Goal::Rejoin if is_stale && sent.attempts < MOST_ATTEMPTS => Some(State::Clear),
+            Goal::HandOver | Goal::TakeOver if is_stale && sent.attempts < MOST_ATTEMPTS => Some(State::StandDown),
+            // The schedule goes on trying.
+            Goal::HandOver if !self.has_stood_down(sent) && sent.attempts == 0 => Some(State::StandDown),
+            _ => None,
+        }
+    }
+
+    /// Flags that were just set for the other Region may not show yet. The answers then look right, and prove nothing.
+    fn unproved_until(&self, aim: &Aim<'_>, now: Time) -> Option<Time> {
+        let Self { wiring, own, other, answers } = self;
+        let other = other.clone().unwrap_or(Flag { region: aim.there.clone(), object: None });
+        let served = served_by([own, &other], wiring.primary.as_ref());
+        let is_as_wanted = match aim.goal {
+            Goal::HandOver | Goal::TakeOver => served.iter().eq([aim.here]),
+            Goal::Rejoin => own.is_in(&other),
         };
-        let attempts = sent.iter().filter(|write| write.region == **there).count();
-        let other_write = stale.map(|other| (other, if *alone { State::StandDown } else { State::Clear }));
-        let writes: Vec<_> = own_write.into_iter().chain(other_write.filter(|_| attempts < MOST_ATTEMPTS)).collect();
+        let has_shown = answers.served(wiring) == Some(served);
+        let settles = own.written().max(other.written()) + wiring.network.check_delay;
+        (!is_as_wanted && !has_shown && now < settles).then_some(settles)
+    }
+
+    fn judge(&self, aim: &Aim<'_>, sent: &Sent<'_>, now: Time) -> Decision<Vec<FlagWrite>> {
+        let Self { wiring, own, other, answers } = self;
+        let Aim { here, there, repair, .. } = aim;
+        let alone = aim.goal != Goal::Rejoin;
+
+        let changes = self
+            .own_change(aim, sent)
+            .map(|to| (own, to))
+            .into_iter()
+            .chain(other.as_ref().zip(self.other_change(aim, sent)));
+        let unproved_until = self.unproved_until(aim, now).filter(|_| sent.own.is_empty());
+        let (writes, changes): (Vec<_>, _) =
+            changes.map(|(flag, to)| self.write(flag, to, unproved_until, now)).unzip();
         if !writes.is_empty() {
-            let (writes, changes) = writes.into_iter().map(|(flag, to)| self.write(flag, to, now)).unzip();
             return Decision::Write(writes, changes);
         }
-        if stale.is_some() {
+        if self.stale(aim).is_some() {
             return Decision::Refuse(stuck(wiring, here, there, "cannot be changed"));
+        }
+        if let Some(until) = sent.unproved_until.filter(|until| now < *until) {
+            let left = Span::between(now, until).max(Span(1));
+            return Decision::Wait(format!(
+                "the flags were set for {there} just before, and that may still show for {left}"
+            ));
         }
 
         let settles = other.iter().chain([own]).map(Flag::written).max().unwrap_or(now) + wiring.network.check_delay;
-        let outcome = if *alone {
+        let outcome = if alone {
             format!("{} leads only to {here}", wiring.name)
         } else {
             format!("{here} is in {}", wiring.name)
@@ -91,8 +190,8 @@ impl SeenDns {
                 left => Decision::Wait(format!("a private zone cannot be asked, so the health checks get {left} more")),
             };
         }
-        match answers.prove(wiring, here, there, *alone) {
-            Ok(proof) => match answers.forgotten_type(wiring, here).filter(|_| *alone) {
+        match answers.prove(wiring, here, there, alone) {
+            Ok(proof) => match answers.forgotten_type(wiring, here).filter(|_| alone) {
                 None => Decision::Done(format!(
                     "{outcome}, proved by {proof} at {} name servers; {caches}",
                     answers.servers
@@ -104,7 +203,7 @@ impl SeenDns {
                 )),
             },
             Err(why) if now <= settles => Decision::Wait(why),
-            Err(_) if needs_to_be_in && other.is_none() && answers.is_in(here) == Some(false) => {
+            Err(_) if self.needs_to_be_in(aim) && other.is_none() && answers.is_in(here) == Some(false) => {
                 Decision::Refuse(stuck(wiring, here, there, "cannot be reached"))
             }
             Err(why) => Decision::Wait(format!(
@@ -115,10 +214,10 @@ impl SeenDns {
         }
     }
 
-    fn write(&self, flag: &Flag, to: State, now: Time) -> (FlagWrite, Change) {
+    fn write(&self, flag: &Flag, to: State, unproved_until: Option<Time>, now: Time) -> (FlagWrite, Change) {
         let side = |state| format!("{} flag in {}: {state}", self.wiring.name, flag.region);
         let change = Change { at: now, call: "PutObject".into(), before: side(flag.state()), after: to.to_string() };
-        (FlagWrite::new(flag, &self.wiring.sides[&flag.region].flag, to), change)
+        (FlagWrite { unproved_until, ..FlagWrite::new(flag, &self.wiring.sides[&flag.region].flag, to) }, change)
     }
 }
 
@@ -132,8 +231,14 @@ fn stuck(wiring: &Wiring, here: &Region, there: &Region, how: &str) -> String {
     )
 }
 
-fn is_takeover(switch: &DnsSwitch, at: &Situation) -> bool {
-    !switch.active_active || at.input.action == Action::Deactivate
+fn goal(switch: &DnsSwitch, at: &Situation) -> Goal {
+    if switch.active_active && at.input.action != Action::Deactivate {
+        Goal::Rejoin
+    } else if at.input.ungraceful() {
+        Goal::TakeOver
+    } else {
+        Goal::HandOver
+    }
 }
 
 async fn stored_wiring(switch: &DnsSwitch, observer: &Observer<'_>, at: &Situation) -> Result<Option<Wiring>> {
@@ -160,7 +265,12 @@ impl Switch for DnsSwitch {
             )));
         };
         let aws = observer.fleet.aws();
-        let is_first = is_takeover(self, at) && !at.run.dry && sent.iter().all(|intent| intent.run != at.run);
+        let can_do_without = match goal(self, at) {
+            Goal::TakeOver => true,
+            Goal::HandOver => at.other_was_silent,
+            Goal::Rejoin => false,
+        };
+        let is_first = can_do_without && !at.run.dry && sent.iter().all(|intent| intent.run != at.run);
         let other = timeout(if is_first { BEFORE_TAKEOVER } else { Duration::MAX }, wiring.flag(aws, &at.other_region));
         let (own, other, answers) = futures::join!(wiring.flag(aws, at.here()), other, wiring.ask(aws.transport()));
         let other = other.unwrap_or_else(|_| Err(Error::too_slow()));
@@ -172,11 +282,10 @@ impl Switch for DnsSwitch {
         let aim = Aim {
             here: at.here(),
             there: &at.other_region,
-            alone: is_takeover(self, at),
+            goal: goal(self, at),
             repair: enable_command(&at.deployment, &at.input.plan),
         };
-        let sent = sent.iter().filter(|intent| intent.run == at.run).flat_map(|intent| &intent.write);
-        seen.judge(&aim, &sent.collect::<Vec<_>>(), at.now)
+        seen.judge(&aim, &Sent::of(sent, at), at.now)
     }
 
     async fn write(&self, observer: &Observer<'_>, writes: &Self::Write, at: &Situation) -> Result<()> {
@@ -194,20 +303,14 @@ impl Switch for DnsSwitch {
         Ok(check::all(&self.step, stored_wiring(self, observer, at).await?, observer, at).await)
     }
 
-    async fn live(&self, observer: &Observer<'_>, at: &Situation) -> Result<Option<Vec<Region>>> {
+    async fn shown(&self, observer: &Observer<'_>, _: &[Intent<Self::Write>], at: &Situation) -> Result<Option<Shown>> {
         let Some(wiring) = stored_wiring(self, observer, at).await? else { return Ok(None) };
-        let aws = observer.fleet.aws();
+        let (aws, asking) = (observer.fleet.aws(), if at.is_glance { Asking::AtAGlance } else { Asking::Thoroughly });
         let (own, other, answers) = futures::join!(
             wiring.flag(aws, at.here()),
             wiring.flag(aws, &at.other_region),
-            wiring.ask(aws.transport())
+            wiring.ask_as(aws.transport(), asking)
         );
-        // While the name servers are catching up with the flags, what either shows is live.
-        let by_flags = own.and_then(|own| Ok(served_by([&own, &other?], wiring.primary.as_ref())));
-        let live = match (answers.served(&wiring), by_flags) {
-            (Some(answered), by_flags) => &answered | &by_flags.unwrap_or_default(),
-            (None, by_flags) => by_flags?,
-        };
-        Ok(Some(live.into_iter().collect()))
+        shown::by(&wiring, own, other, &answers, at).map(Some)
     }
 }

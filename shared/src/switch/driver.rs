@@ -8,6 +8,7 @@ use crate::{
     error::{Error, ErrorName, Result, one_line},
     ids::{Span, stamp},
     observer::Observer,
+    rules::live::Shown,
     run::{Change, Run, RunStep, SwitchWork, Work},
     runtime::StepContext,
     table::Revision,
@@ -59,6 +60,29 @@ pub(super) async fn dry_run<S: Switch>(
             Ok(note)
         }
     }
+}
+
+/// Fails with `SwitchRefused` if the step would, unless a hook comes first that may change that.
+pub(super) async fn try_out<S: Switch>(
+    switch: &S,
+    observer: &Observer<'_>,
+    at: &Situation,
+    after_hook: bool,
+) -> Result<()> {
+    let sent = Driver::load(switch, observer, at).await?.intents.0;
+    let seen = switch.read(observer, &sent, at).await?;
+    match switch.decide(&seen, &sent, at) {
+        Decision::Refuse(why) if !(after_hook && switch.hook_may_help(&seen)) => {
+            Err(ErrorName::SwitchRefused.because(why))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(super) async fn shown<S: Switch>(switch: &S, observer: &Observer<'_>, at: &Situation) -> Result<Option<Shown>> {
+    let sent = Driver::load(switch, observer, at).await?.intents.0;
+    let pending_write = sent.last().filter(|intent| intent.may_yet_show(at.now)).map(|intent| intent.at);
+    Ok(switch.shown(observer, &sent, at).await?.map(|shown| Shown { pending_write, ..shown }))
 }
 
 enum Progress {
@@ -131,7 +155,7 @@ impl<'a, S: Switch> Driver<'a, S> {
             self.intents.0 = before;
             return Err(error);
         }
-        if let Err(error) = context.check_lock().await {
+        if let Err(error) = context.check_may_move().await {
             self.intents.0 = before;
             self.store_if_possible().await;
             return Err(error);

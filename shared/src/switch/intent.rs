@@ -21,6 +21,9 @@ pub struct Intent<W> {
     pub changes: Vec<Change>,
     pub run: RunKey,
     pub origin: RunKey,
+    /// Several plans may name one subject.
+    #[serde(default)]
+    pub plan: Option<String>,
     /// When the latest attempt ended, or began if its end is not on record.
     pub at: Time,
     pub reply: Reply,
@@ -71,7 +74,15 @@ impl<W: PartialEq> Intents<W> {
         // Attempts that AWS refused share one intent, so that they crowd out no other.
         self.0.retain(|it| !(it.write == write && it.run == at.run && it.is_refused()));
         let (run, origin) = (at.run.clone(), at.origin.clone());
-        self.0.push(Intent { write, changes, run, origin, at: now, reply: Reply::Unanswered });
+        self.0.push(Intent {
+            write,
+            changes,
+            run,
+            origin,
+            plan: Some(at.input.plan.clone()),
+            at: now,
+            reply: Reply::Unanswered,
+        });
         self.0.drain(..self.0.len().saturating_sub(MOST_KEPT));
     }
 }

@@ -3,55 +3,71 @@
 use std::time::Duration;
 
 use futures::future::join_all;
+use itertools::Itertools;
 use serde_json::json;
 use tokio::time::timeout;
 
 use super::Situation;
 use crate::{
-    aws::{Aws, briefly},
+    aws::Aws,
     clock,
     error::{Error, Result},
     observer::Observer,
     plan::Plan,
-    rules::live::{Failovers, Live},
+    rules::live::{Live, Sign, Subject},
+    run::AnySwitch,
+    sides::OTHER_REGION_TIME_LIMIT,
 };
 
-/// A sign may be in a Region that is down.
+/// A sign waits 2 seconds for the other Region. This is for when our own is slow too.
 const SIGN_TIME_LIMIT: Duration = Duration::from_secs(4);
 
 impl Observer<'_> {
     /// Fails only if this Region's table cannot be read, or the plan has one Region.
     pub async fn live(aws: &Aws, plan: &Plan) -> Result<Live> {
-        let observer = Observer::new(aws, &plan.accounts);
-        let at = Situation::without_run(plan, &aws.deployment, clock::now())?;
-        let switches = super::all_in(plan, at.here());
-        let signs = join_all(switches.iter().map(async |(step, switch)| {
-            let silent = |_| Err(Error::transient("no answer came in time"));
-            let shown = timeout(SIGN_TIME_LIMIT, Box::pin(super::shown_live(switch, &observer, &at)))
-                .await
-                .unwrap_or_else(silent);
-            Some((*step, shown.transpose()?))
-        }));
-        let (table, other) = (&observer.table, aws.table_in(&at.other_region));
-        let (signs, here, there, copied) = futures::join!(
-            signs,
-            table.get(&plan.name),
-            briefly(other.get(&plan.name)),
-            table.failover_there(&plan.name)
-        );
-        let failovers = Failovers { here: (at.here(), here?), there: (&at.other_region, there), copied: copied? };
-        Ok(Live::of(plan, signs.into_iter().flatten().collect(), &failovers))
+        read(aws, plan, Situation::without_run(plan, &aws.deployment, clock::now())?).await
+    }
+
+    /// As `live`, with few enough DNS queries to be asked every minute.
+    pub async fn live_at_a_glance(aws: &Aws, plan: &Plan) -> Result<Live> {
+        read(aws, plan, Situation { is_glance: true, ..Situation::without_run(plan, &aws.deployment, clock::now())? })
+            .await
     }
 }
 
+async fn read(aws: &Aws, plan: &Plan, at: Situation) -> Result<Live> {
+    let observer = Observer::new(aws, &plan.accounts);
+    // A step that runs only in the other Region shows as much as one that runs here.
+    let switches = plan.regions.iter().flat_map(|region| super::all_in(plan, region));
+    let switches = switches.fold(Vec::new(), |mut all: Vec<(&str, AnySwitch)>, (step, switch)| {
+        if switch.moves_load() && all.iter().all(|(_, earlier)| *earlier != switch) {
+            all.push((step, switch));
+        }
+        all
+    });
+    let signs = join_all(switches.iter().map(async |(step, switch)| {
+        let shown = timeout(SIGN_TIME_LIMIT, Box::pin(super::shown(switch, &observer, &at))).await;
+        let shown = shown.unwrap_or_else(|_| Err(Error::transient("no answer came in time")));
+        let subject = match switch {
+            AnySwitch::Database(database) if database.global_cluster.is_some() => Subject::GlobalCluster,
+            AnySwitch::Database(_) => Subject::Replica,
+            AnySwitch::Dns(_) | AnySwitch::RoutingControls(_) | AnySwitch::Alarms(_) => Subject::Traffic,
+        };
+        Some(Sign { step: (*step).into(), subject, shown: shown.transpose()? })
+    }));
+    let other = aws.other_region(&at.other_region, OTHER_REGION_TIME_LIMIT);
+    let (signs, here, there) = futures::join!(signs, aws.side(&plan.name), other.side(&plan.name));
+    Ok(Live::of(plan, &aws.deployment, &signs.into_iter().flatten().collect_vec(), &here?, &there?))
+}
+
 impl Aws {
-    /// Asks `check-plan`, whose role alone can read databases and traffic in every account of the plan.
-    pub async fn ask_live(&self, plan: &Plan) -> Live {
-        let (function, request) = (self.deployment.function("check-plan"), json!({"live": plan.name}));
+    /// Asks `check-plan`, whose role can read databases and traffic in every account of the plan.
+    pub async fn ask_live(&self, plan: &str) -> Live {
+        let (function, request) = (self.deployment.function("check-plan"), json!({"live": plan}));
         let reply = self.here().invoke(&function, &request, SIGN_TIME_LIMIT + Duration::from_secs(2)).await;
-        match reply.map(serde_json::from_value) {
-            Ok(Ok(live)) => live,
-            Ok(Err(_)) => Live::unasked("the stack is of another version than this command".into()),
+        match reply.map(serde_json::from_value::<Live>) {
+            Ok(Ok(live)) if !live.evidence.is_empty() => live,
+            Ok(_) => Live::unasked("the stack is of another version than this command".into()),
             Err(error) => Live::unasked(error.cause),
         }
     }

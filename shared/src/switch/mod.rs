@@ -5,14 +5,16 @@ mod alarms;
 mod database;
 mod dns;
 mod driver;
+mod forecast;
 mod intent;
 mod live;
 mod routing;
 
 pub use database::Lag;
 pub use driver::poll;
+pub use forecast::{About, Forecast, Obstacle, Question};
 pub use intent::{Intent, Reply};
-use serde::{Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     error::{Error, ErrorName, Result},
@@ -20,6 +22,7 @@ use crate::{
     input::{Action, Input, Syntax},
     observer::Observer,
     plan::Plan,
+    rules::live::Shown,
     run::{AnySwitch, Change, Run, RunKey},
 };
 
@@ -49,8 +52,18 @@ pub trait Switch {
     /// Whether a failover to this Region would work.
     async fn check(&self, observer: &Observer<'_>, at: &Situation) -> Result<Vec<Verdict>>;
 
-    /// The Regions that it shows to be live. None for a kind that shows nothing of that.
-    async fn live(&self, observer: &Observer<'_>, at: &Situation) -> Result<Option<Vec<Region>>>;
+    /// Where it shows the writer or the customers to be. None for a kind that shows nothing of that.
+    async fn shown(
+        &self,
+        observer: &Observer<'_>,
+        sent: &[Intent<Self::Write>],
+        at: &Situation,
+    ) -> Result<Option<Shown>>;
+
+    /// Whether a hook that ran first could do away with a refusal of what was seen.
+    fn hook_may_help(&self, _: &Self::Seen) -> bool {
+        false
+    }
 }
 
 /// Each text says what stands, or what the step waits for.
@@ -94,7 +107,8 @@ impl Grade {
 }
 
 /// What a switch may know of its run.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Situation {
     pub deployment: Deployment,
     pub other_region: Region,
@@ -106,6 +120,10 @@ pub struct Situation {
     pub began: Time,
     /// From before the read, so that what is seen is at least this new.
     pub now: Time,
+    /// Someone waits for the answer, or it is asked every minute, so it asks little and waits briefly.
+    pub is_glance: bool,
+    /// The other Region did not answer the run's last question.
+    pub other_was_silent: bool,
 }
 
 impl Situation {
@@ -118,6 +136,8 @@ impl Situation {
             origin: run.origin.clone(),
             began: run.steps[index].began.unwrap_or(now),
             now,
+            is_glance: false,
+            other_was_silent: run.asked.is_some_and(|asked| !asked.answered),
         })
     }
 
@@ -132,6 +152,8 @@ impl Situation {
             run,
             began: now,
             now,
+            is_glance: false,
+            other_was_silent: false,
         })
     }
 
@@ -185,6 +207,10 @@ pub async fn check(any: &AnySwitch, observer: &Observer<'_>, at: &Situation) -> 
     with_kind!(any, switch => switch.check(observer, at).await)
 }
 
-async fn shown_live(any: &AnySwitch, observer: &Observer<'_>, at: &Situation) -> Result<Option<Vec<Region>>> {
-    with_kind!(any, switch => switch.live(observer, at).await)
+async fn shown(any: &AnySwitch, observer: &Observer<'_>, at: &Situation) -> Result<Option<Shown>> {
+    with_kind!(any, switch => driver::shown(switch, observer, at).await)
+}
+
+async fn try_out(any: &AnySwitch, observer: &Observer<'_>, at: &Situation, after_hook: bool) -> Result<()> {
+    with_kind!(any, switch => driver::try_out(switch, observer, at, after_hook).await)
 }

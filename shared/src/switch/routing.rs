@@ -12,6 +12,7 @@ use crate::{
     ids::{Arn, Region, Span, Time},
     observer::Observer,
     plan::RoutingControls,
+    rules::live::Shown,
     run::Change,
 };
 
@@ -121,6 +122,13 @@ async fn check_rules(step: &RoutingControls, observer: &Observer<'_>, at: &Situa
     Ok(verdicts)
 }
 
+/// Why a safety rule must refuse the step, whatever the other controls are. Only us-west-2 shows the rules.
+pub(super) async fn refusing_rule(step: &RoutingControls, observer: &Observer<'_>, at: &Situation) -> Option<String> {
+    let verdicts = crate::aws::briefly(check_rules(step, observer, at)).await.ok()?;
+    let refusal = verdicts.into_iter().find(|verdict| matches!(verdict.grade, Grade::Fail(_)))?;
+    Some(format!("{}. {RULE_FIX}", refusal.message))
+}
+
 impl Switch for RoutingControls {
     type Seen = ControlsOn;
     type Write = ControlsOn;
@@ -182,7 +190,7 @@ impl Switch for RoutingControls {
         Ok(verdicts)
     }
 
-    async fn live(&self, observer: &Observer<'_>, at: &Situation) -> Result<Option<Vec<Region>>> {
+    async fn shown(&self, observer: &Observer<'_>, _: &[Intent<ControlsOn>], at: &Situation) -> Result<Option<Shown>> {
         let regions = [at.here(), &at.other_region];
         let [ours, theirs] = regions.map(|region| controls_of(self, region));
         let own = [&ours - &theirs, &theirs - &ours];
@@ -193,7 +201,8 @@ impl Switch for RoutingControls {
         let live = regions.into_iter().zip(&own).filter(|(_, own)| own.iter().any(|arn| seen[*arn]));
         let live = live.map(|(region, _)| region.clone()).collect_vec();
         // With every record unhealthy, Route 53 answers as if all were healthy.
-        Ok(Some(if live.is_empty() { regions.map(Region::clone).into() } else { live }))
+        let regions = if live.is_empty() { regions.map(Region::clone).into() } else { live };
+        Ok(Some(Shown { regions: regions.into_iter().collect(), ..Shown::default() }))
     }
 }
 

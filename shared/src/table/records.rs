@@ -32,7 +32,7 @@ use crate::{
     error::{Error, ErrorName, Result, suggest},
     ids::{Region, Time, Zones},
     plan::Plan,
-    rules::{journal::Entry, lock::Lock, peak::Series},
+    rules::{failovers::Failovers, journal::Entry, lock::Lock, peak::Series},
     run::{Answer, Order, Run, RunKey},
 };
 
@@ -68,7 +68,8 @@ struct Regions {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Peer {
-    pub completed_failover: Option<Time>,
+    #[serde(flatten)]
+    pub failovers: Failovers,
     /// When its copy was applied, if that copy does not name this Region.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unpaired: Option<Time>,
@@ -216,9 +217,32 @@ impl Table {
         Ok(self.list(&format!("{plan}#")).await?.into_iter().map(|stored| stored.value).collect())
     }
 
-    /// When the other Region's latest completed failover began, as last copied here.
-    pub async fn failover_there(&self, plan: &str) -> Result<Option<Time>> {
-        Ok(self.get::<Peer>(plan).await?.and_then(|peer| peer.completed_failover))
+    /// The other Region's failovers, as last copied here.
+    pub async fn failovers_there(&self, plan: &str) -> Result<Failovers> {
+        Ok(self.get::<Peer>(plan).await?.unwrap_or_default().failovers)
+    }
+
+    /// The failovers of this table's own Region.
+    pub async fn failovers(&self, plan: &str) -> Result<Failovers> {
+        Ok(self.get::<Lock>(plan).await?.map(|lock| lock.failovers()).unwrap_or_default())
+    }
+
+    /// The whole run that `run` is, or is a branch of.
+    pub async fn whole(&self, run: &Run) -> Result<Run> {
+        if run.key.branch.is_none() {
+            return Ok(run.clone());
+        }
+        let missing = || ErrorName::AwsError.because(format!("run {} is not in the table", run.key.id));
+        Ok(self.run(&run.key.whole()).await?.ok_or_else(missing)?.0)
+    }
+
+    /// The run that a `resume` looks at: the latest, unless that left nothing to resume and a failover is unfinished.
+    pub async fn run_to_resume(&self, lock: &Lock) -> Result<Option<Run>> {
+        let Some((latest, _)) = self.run(&lock.holder).await? else { return Ok(None) };
+        match lock.open_failover.as_ref().filter(|key| **key != lock.holder && latest.yields_resume()) {
+            Some(failover) => Ok(self.run(failover).await?.map(|(run, _)| run)),
+            None => Ok(Some(latest)),
+        }
     }
 
     /// Passes only while the run holds its plan's lock.

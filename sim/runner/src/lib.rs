@@ -11,7 +11,7 @@ mod scenario;
 mod world;
 
 pub use incidents::{Failure, Search, Tally};
-pub use judge::{Broken, Excuse, Fault, Judgement};
+pub use judge::{Broken, Excuse, Fault, Judgement, Record, judge};
 pub use rehearsal::{Audience, Rehearsal};
 pub use scenario::{REHEARSALS, SANDBOX_FLEET, Scenario, Steps, from_yaml};
 pub use switchyard_ministack::ACCOUNT;

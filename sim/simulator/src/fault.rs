@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use chrono::{DateTime, Utc};
 use anyhow::{Result, ensure};
+use chrono::{DateTime, Utc};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -84,7 +84,8 @@ impl Fault {
     }
 
     pub fn matches(&self, call: &Call) -> bool {
-        let fits = |pattern: &Option<String>, text: &str| pattern.as_ref().is_none_or(|p| WildMatch::new(p).matches(text));
+        let fits =
+            |pattern: &Option<String>, text: &str| pattern.as_ref().is_none_or(|p| WildMatch::new(p).matches(text));
         fits(&self.caller, &call.caller)
             && fits(&self.origin, call.origin.as_deref().unwrap_or_default())
             && fits(&self.action, &call.action)

@@ -2,7 +2,7 @@
 
 use switchyard_shared::{
     error::Result,
-    rules::{floor::Holder, lock::Lock},
+    rules::{floor::Holder, live::Live, lock::Lock},
 };
 
 use super::{Review, fail, ok, unread};
@@ -12,14 +12,14 @@ use crate::report::Level;
 pub const FLOOR: &str = "floor";
 
 impl Review<'_> {
-    pub(super) async fn floor(&self) {
-        if let Err(error) = self.facts.in_time(self.compare_holds()).await {
+    pub(super) async fn floor(&self, live: &Live) {
+        if let Err(error) = self.facts.in_time(self.compare_holds(live)).await {
             self.note(&self.plan.name, FLOOR, unread(Level::Skip, &error));
         }
     }
 
     /// Capacity is read now. Health is as `keep-floor` last found it.
-    async fn compare_holds(&self) -> Result<()> {
+    async fn compare_holds(&self, live: &Live) -> Result<()> {
         let (plan, table, journal) =
             (&self.plan.name, &self.facts.observer.table, self.facts.observer.journal().await?);
         let entries = journal.0.values().flatten();
@@ -28,8 +28,8 @@ impl Review<'_> {
         if holds.is_empty() {
             return Ok(());
         }
-        let (lock, left) = futures::try_join!(table.get::<Lock>(plan), table.failover_there(plan))?;
-        let holder = Holder::new(self.plan, &self.deployment.region, lock, left);
+        let lock = table.get::<Lock>(plan).await?;
+        let holder = Holder::new(self.plan, &self.deployment.region, lock, live.clone());
         for (entry, hold) in holds.into_iter().filter(|(_, hold)| holder.watches(hold)) {
             let cut = self.facts.resource(&entry.arn).ok().and_then(|(_, now)| hold.cut(*now));
             let release = self.command(&hold.action.undone_by().to_string());

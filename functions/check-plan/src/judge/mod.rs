@@ -6,6 +6,7 @@ mod fit;
 mod floor;
 mod images;
 mod judgement;
+mod load;
 mod plan;
 mod resource;
 mod shifts;
@@ -24,6 +25,7 @@ pub use floor::FLOOR;
 use futures::{StreamExt, future::join_all, join, stream};
 use itertools::Itertools;
 use judgement::{Judgement, fail, ok, skip, unread, unusable, warn};
+pub use load::TOGETHER;
 pub use shifts::ends_soon;
 use switchyard_shared::{
     clock,
@@ -76,14 +78,8 @@ impl<'a> Review<'a> {
         let steps = of(Action::Activate).chain(of(Action::Deactivate)).map(|(action, step)| self.step(action, step));
         let zonal = self.plan.zonal_in(here);
         self.surroundings(managed);
-        let (expiring, ..) = join!(
-            self.shifts(&zonal),
-            join_all(steps),
-            self.zonal(&zonal),
-            self.triggers(),
-            self.holds(),
-            self.floor()
-        );
+        let (expiring, ..) =
+            join!(self.shifts(&zonal), join_all(steps), self.zonal(&zonal), self.triggers(), self.holds(), self.load());
         self.fit().await;
 
         // A resource that is in several steps is judged for each. Only its worst level in a check is kept.

@@ -6,6 +6,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+const OVERTAKEN: &str = "Overtaken";
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// In order of precedence: a run that fails in several ways takes the first name that applies.
@@ -49,7 +51,7 @@ pub struct Error {
     pub cause: String,
     /// What to do about it during a run. It is apart from the cause, because a check has other advice.
     pub fix: Option<&'static str>,
-    /// AWS's own error code, when AWS answered.
+    /// AWS's own error code, when AWS answered, or one of ours that tells two errors of a name apart.
     pub code: Option<String>,
     /// Trying again may help.
     pub transient: bool,
@@ -58,6 +60,15 @@ pub struct Error {
 impl Error {
     pub fn transient(cause: impl Into<String>) -> Self {
         Self { transient: true, ..ErrorName::AwsError.because(cause) }
+    }
+
+    /// The other Region has acted since this run's recovery did.
+    pub fn overtaken(cause: String) -> Self {
+        Self { code: Some(OVERTAKEN.into()), ..ErrorName::Superseded.because(cause) }
+    }
+
+    pub fn is_overtaken(&self) -> bool {
+        self.has_code(OVERTAKEN)
     }
 
     pub fn too_slow() -> Self {

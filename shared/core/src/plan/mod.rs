@@ -145,6 +145,11 @@ impl Plan {
         self.keep_floor_for.unwrap_or(Span::hours(24))
     }
 
+    /// Whether it has a traffic step, which could send customers away from the writer or from another name.
+    pub fn can_be_apart(&self) -> bool {
+        self.all_steps().any(|step| step.dns.is_some() || step.routing_controls.is_some())
+    }
+
     pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
         self.activate.iter().chain(&self.deactivate)
     }

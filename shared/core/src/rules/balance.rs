@@ -1,5 +1,5 @@
 //! Whether a zone may have its traffic back. With cross-zone load balancing off, each zone gets an equal share of
-//! traffic however little capacity it has.
+//! traffic however little capacity it has. With it on, the zone's members need only be healthy.
 
 use std::collections::BTreeSet;
 
@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::members::{Entries, units};
 use crate::{
     error::ErrorName,
-    fleet::{Evidence, Pool, Resource},
+    fleet::{Evidence, Member, Pool, Resource},
     ids::ZoneName,
     run::{ResourceStatus, State},
 };
@@ -32,12 +32,8 @@ pub fn judge(
     Return { zones, to, steered }: &Return,
 ) {
     let members = evidence.members.as_deref().unwrap_or_default();
-    let healthy_in = |pool: &Pool| {
-        let targets = pool.target_groups.iter().filter_map(|group| evidence.targets.get(group)).flatten();
-        Entries::of(targets.filter(|target| target.is_healthy()))
-    };
-    let pools = resource.pools.iter().map(|pool| (pool, healthy_in(pool))).collect_vec();
-    let healthy = members.iter().filter(|m| m.serving && pools.iter().all(|(pool, entries)| entries.include(m, pool)));
+    let healthy = healthy_members(resource, evidence);
+    let healthy = healthy.iter().copied();
     // ECS does not list a service's zones. A zone that gets traffic today and has none of its tasks is taken to be
     // unused by it.
     let zones = zones.iter().filter(|zone| match &resource.group {
@@ -79,4 +75,31 @@ pub fn judge(
             format!("waiting for {desired} healthy, balanced: {figures}; the load balancers stay shifted{also}"),
         );
     }
+}
+
+/// With cross-zone load balancing on. A member that is still unhealthy shows that its zone, one of `to`, is still sick.
+pub fn judge_health(row: &mut ResourceStatus, resource: &Resource, evidence: &Evidence, to: &BTreeSet<ZoneName>) {
+    let is_there = |member: &&Member| member.zone.as_ref().is_some_and(|zone| to.contains(zone));
+    let all = units(evidence.members.iter().flatten().filter(is_there));
+    let healthy = units(healthy_members(resource, evidence).into_iter().filter(is_there));
+    let figures = format!("{healthy} of {all} in {} are healthy", to.iter().join(" and "));
+    if healthy == all {
+        row.set(State::Ready, figures);
+    } else {
+        row.set(
+            State::Pending,
+            format!("only {figures}; the load balancers stay shifted, unless you use --ungraceful"),
+        );
+    }
+}
+
+fn healthy_members<'a>(resource: &Resource, evidence: &'a Evidence) -> Vec<&'a Member> {
+    let healthy_in = |pool: &Pool| {
+        let targets = pool.target_groups.iter().filter_map(|group| evidence.targets.get(group)).flatten();
+        Entries::of(targets.filter(|target| target.is_healthy()))
+    };
+    let pools = resource.pools.iter().map(|pool| (pool, healthy_in(pool))).collect_vec();
+    let is_healthy =
+        |member: &&Member| member.serving && pools.iter().all(|(pool, entries)| entries.include(member, pool));
+    evidence.members.iter().flatten().filter(is_healthy).collect()
 }

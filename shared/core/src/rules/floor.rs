@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::{
+    failovers::is_after,
     journal::{Entry, Hold},
+    live::{Live, Load},
     lock::Lock,
 };
 use crate::{
@@ -35,6 +37,8 @@ pub struct Watch {
     /// How many checks have raised it again, and the latest of them.
     pub raises: u32,
     pub raised: Option<Time>,
+    /// The load has left since, so it is no longer compared with the fleet.
+    pub has_lapsed: bool,
     /// The topic hears of each only once.
     pub told: BTreeSet<Trouble>,
 }
@@ -57,8 +61,8 @@ pub struct Holder {
     /// The identities of the resources that it names today.
     named: BTreeSet<String>,
     pub lock: Option<Lock>,
-    /// When the other Region's latest completed failover began.
-    pub left: Option<Time>,
+    live: Live,
+    load: Load,
     /// It has a run going here, or a fail-back is moving the load away.
     pub busy: bool,
 }
@@ -73,9 +77,9 @@ pub struct Floor<'a> {
 }
 
 impl Holder {
-    pub fn new(plan: &Plan, here: &Region, lock: Option<Lock>, left: Option<Time>) -> Self {
+    pub fn new(plan: &Plan, here: &Region, lock: Option<Lock>, live: Live) -> Self {
         let named = plan.scaled_in(here).into_iter().chain(plan.zonal_in(here)).map(|it| it.arn.identity()).collect();
-        Self { keep_for: plan.keep_floor_for(), named, lock, left, busy: false }
+        Self { keep_for: plan.keep_floor_for(), named, lock, load: live.load(here), live, busy: false }
     }
 
     /// When the run that took the hold ended. A later run that did not take it again does not count.
@@ -86,8 +90,23 @@ impl Holder {
     }
 
     pub fn watches(&self, hold: &Hold) -> bool {
-        let failed_back = hold.action != Action::Shift && self.left > Some(self.run_ended(hold));
-        hold.is_floor() && !hold.releasing && !failed_back
+        hold.is_floor() && !hold.releasing && !self.has_lapsed(hold)
+    }
+
+    /// Whether the load that a hold was for has left this Region.
+    pub fn has_lapsed(&self, hold: &Hold) -> bool {
+        let ended = self.run_ended(hold);
+        let was_failed_back = is_after(self.live.failovers_there.any.completed, ended);
+        let is_finished = self.lock.as_ref().is_some_and(|lock| lock.open_failover.is_none());
+        let had_the_load =
+            hold.action.is_failover() && is_finished && is_after(self.live.failovers_here.any.acted, hold.at);
+        match (hold.action, self.load) {
+            (Action::Shift, _) => false,
+            // Until the load has come, the Region is idle and its holds are still needed.
+            (_, Load::Idle) => was_failed_back || had_the_load,
+            (_, Load::Live) => self.live.is_shared_since(ended),
+            (_, Load::Unknown) => hold.watch.has_lapsed,
+        }
     }
 
     fn keeps(&self, arn: &Arn, hold: &Hold, now: Time) -> bool {
@@ -137,7 +156,7 @@ impl Watch {
 
     /// After a check. `told` is whether the topic has just heard of the finding.
     pub fn after(&self, finding: &Finding, told: bool, now: Time) -> Self {
-        let mut watch = Self { unmet: None, ..self.clone() };
+        let mut watch = Self { unmet: None, has_lapsed: false, ..self.clone() };
         let Some((trouble, details)) = finding else { return watch };
         watch.told.extend(told.then_some(*trouble));
         match trouble {

@@ -7,9 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::floor::{Terms, Watch};
 use crate::{
-    error::{Error, ErrorName, Result},
     fleet::{Bounds, Capacity, Write},
-    ids::{Arn, Time, stamp},
+    ids::{Arn, Time},
     input::{Action, Input},
     run::{ResourceStatus, Run, RunKey},
 };
@@ -87,6 +86,20 @@ pub struct Release {
     pub left: Vec<String>,
 }
 
+impl Release {
+    /// The value to write in place of `value`. `ours` has each value that we have set.
+    fn lower(&mut self, what: &str, value: u32, goal: u32, ours: &BTreeSet<u32>) -> Option<u32> {
+        if value <= goal || ours.is_empty() {
+            None
+        } else if ours.contains(&value) {
+            Some(goal)
+        } else {
+            self.left.push(format!("{what} left at {value}, as something changed it since"));
+            None
+        }
+    }
+}
+
 impl Hold {
     /// What a step of `run` takes by raising `row` to `level`.
     pub fn new(input: &Input, run: &RunKey, step: usize, row: &ResourceStatus, level: u32, at: Time) -> Self {
@@ -104,6 +117,13 @@ impl Hold {
         self.action != Action::Drill && self.level > 0
     }
 
+    /// Whether a later hold of the same plan and action keeps this one's level. A level that was failed back, half
+    /// released or cut before the later recovery began must not come back.
+    fn still_stands(&self, now: Capacity, later_began: Time) -> bool {
+        let is_met = self.at >= later_began || now.desired >= self.level;
+        is_met && !self.releasing && !self.watch.has_lapsed
+    }
+
     pub fn is_released_by(&self, run: &Run) -> bool {
         let is_due = !run.input.expired || self.has_expired(run.key.started);
         self.plan == run.input.plan && run.releases().contains(&self.action) && is_due
@@ -112,20 +132,17 @@ impl Hold {
     pub fn has_expired(&self, now: Time) -> bool {
         self.until.is_some_and(|until| until <= now)
     }
-
-    /// Whether load may rest on it. A failover that came after a drill may rely on what that left raised.
-    pub fn needs_fail_back(&self, last_failover: Option<Time>) -> bool {
-        self.action.is_failover() || (self.action == Action::Drill && last_failover > Some(self.at))
-    }
 }
 
 impl Entry {
     /// The entry to store before `writes`. A raise that writes nothing still takes a hold, so that its floor is kept and
-    /// the release of another hold does not take its capacity away. None if there is no need of either.
+    /// the release of another hold does not take its capacity away. None if there is no need of either. `began` is when
+    /// the recovery that takes the hold began.
     pub fn with_hold(
         stored: Option<&Self>,
         arn: &Arn,
         mut hold: Hold,
+        began: Time,
         before: Capacity,
         writes: &[Write],
     ) -> Option<Self> {
@@ -147,7 +164,10 @@ impl Entry {
         };
         entry.note_raise(before, writes, hold.at);
         if let Some(earlier) = entry.hold(&hold.plan, hold.action) {
-            (hold.level, hold.headroom) = (hold.level.max(earlier.level), hold.headroom.max(earlier.headroom));
+            if earlier.still_stands(before, began) {
+                hold.level = hold.level.max(earlier.level);
+                hold.headroom = hold.headroom.max(earlier.headroom);
+            }
             (hold.step, hold.until) = (hold.step.min(earlier.step), hold.until.max(earlier.until));
             // A failover since an interrupted drill may rely on its raise, and the guard must still see that.
             if hold.action == Action::Drill {
@@ -264,33 +284,34 @@ impl Entry {
     /// lowers, and only a value that is still ours. The maximum moves in a later round than the rest, once a poll has
     /// shown the desired count that it must cover.
     pub fn release(&self, now: Capacity) -> Release {
-        let level = self.holds.iter().map(|hold| hold.level).max().unwrap_or(0);
-        let mut left = Vec::new();
-        let mut lower = |what: &str, value: u32, goal: u32, ours: &BTreeSet<u32>| {
-            if value > goal && !ours.is_empty() && !ours.contains(&value) {
-                left.push(format!("{what} left at {value}, as something changed it since"));
-            }
-            (value > goal && ours.contains(&value)).then_some(goal)
-        };
+        let held = self.holds.iter().map(|hold| hold.level).max().unwrap_or(0);
+        let mut release = Release::default();
         let bounds = now.bounds.zip(self.original.bounds);
-        let min = bounds.and_then(|(is, was)| lower("minimum", is.min, was.min.max(level), &self.written.min));
-        let floor = min.or(now.bounds.map(|bounds| bounds.min)).unwrap_or(0);
-        let kept = self.kept_for.values().copied().fold(level.max(self.grown_to), u32::max);
-        let desired = lower("desired", now.desired, self.original.desired.max(kept).max(floor), &self.written.desired);
-        let headroom = self.holds.iter().map(|hold| hold.headroom).fold(level, u32::max);
-        let covered = desired.unwrap_or(now.desired).max(floor).max(headroom);
-        let max = bounds.and_then(|(is, was)| lower("maximum", is.max, was.max.max(covered), &self.written.max));
 
-        // Writing the minimum alone would pull a desired count that someone set above the maximum down to it.
+        let min = bounds.and_then(|(is, was)| release.lower("minimum", is.min, was.min.max(held), &self.written.min));
+        let min_after = min.or(now.bounds.map(|bounds| bounds.min)).unwrap_or(0);
+
+        // The count keeps what it had, what is still held, what autoscaling added, and what another plan kept.
+        let kept = self.kept_for.values().copied().max().unwrap_or(0);
+        let least_count = self.original.desired.max(held).max(self.grown_to).max(kept).max(min_after);
+        let desired = release.lower("desired", now.desired, least_count, &self.written.desired);
+
+        // The maximum covers the count, and the room that the remaining holds asked for.
+        let headroom = self.holds.iter().map(|hold| hold.headroom).max().unwrap_or(0);
+        let least_max = desired.unwrap_or(now.desired).max(min_after).max(held).max(headroom);
+        let max =
+            bounds.and_then(|(is, was)| release.lower("maximum", is.max, was.max.max(least_max), &self.written.max));
+
+        // Writing the minimum, or resuming the scheduled actions, would pull a count that someone set above the maximum
+        // down to it.
         let lifted = now.bounds.and_then(|Bounds { max, .. }| (now.desired > max).then_some(now.desired));
-        let first = [min.map(|min| Write::Bounds { min: Some(min), max: lifted }), desired.map(Write::Desired)];
-        let mut writes: Vec<_> = first.into_iter().flatten().collect();
-        if writes.is_empty() {
-            // So would the call that resumes the scheduled actions.
+        release.writes.extend(min.map(|min| Write::Bounds { min: Some(min), max: lifted }));
+        release.writes.extend(desired.map(Write::Desired));
+        if release.writes.is_empty() {
             let max = max.or(lifted.filter(|_| self.resumes_schedule()));
-            writes.extend(max.map(|max| Write::Bounds { min: None, max: Some(max) }));
+            release.writes.extend(max.map(|max| Write::Bounds { min: None, max: Some(max) }));
         }
-        Release { writes, left }
+        release
     }
 
     /// What to report once `release` has nothing more to write.
@@ -304,45 +325,4 @@ impl Entry {
             .collect::<Vec<_>>()
             .join("; ")
     }
-}
-
-/// Refuses to release a real failover until the other Region has completed one that began after this Region's ended.
-pub fn guard_release(
-    run: &Run,
-    entries: &[&Entry],
-    last_here: Option<Time>,
-    completed_there: Option<Time>,
-) -> Result<()> {
-    let holds = entries.iter().filter(|entry| entry.is_raised() || entry.suspended).flat_map(|entry| &entry.holds);
-    let carries_load = |hold: &&Hold| hold.needs_fail_back(last_here);
-    let failover = holds.filter(|hold| hold.is_released_by(run)).filter(carries_load).map(|hold| hold.at).max();
-    let is_guarded = !run.input.force && !run.input.keep_counts;
-    let Some(since) = failover.map(|held| last_here.unwrap_or(held)).filter(|_| is_guarded) else {
-        return Ok(());
-    };
-    if completed_there.is_some_and(|there| there > since) {
-        return Ok(());
-    }
-    let (here, since) = (&run.deployment.region, stamp(since));
-    Err(refusal(
-        run,
-        &format!("{here} took the load at {since}, and the other Region is not known to have taken it back since"),
-    ))
-}
-
-/// Says `why` a `restore` lowers no count, and what to do instead.
-pub fn refusal(run: &Run, why: &str) -> Error {
-    let restore = Input { dry_run: run.input.dry_run, ..Input::new(&run.input.plan, Action::Restore) };
-    let keeping = Input { keep_counts: true, ..restore.clone() };
-    let command = |flag| {
-        let dry = if restore.dry_run { " --dry-run" } else { "" };
-        run.deployment.command(&format!("{} {flag}{dry}", restore.words()))
-    };
-    ErrorName::RestoreRefused.because(format!(
-        "{why}. If the load is to stay here, run `{}` or start an execution with {keeping}: that releases the holds \
-         and lowers no count. Otherwise fail back first. Only if this capacity is surely idle, `{}` cuts it to its \
-         size from before",
-        command("--keep-counts"),
-        command("--force"),
-    ))
 }

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::failovers::{Failovers, Moves};
 use crate::{
     ids::{Starter, Time},
     input::Action,
-    run::{AnySwitch, Run, RunKey, RunStep, State, Status},
+    run::{Run, RunKey, Status},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,16 +17,20 @@ pub struct Lock {
     /// The latest run to win it.
     pub holder: RunKey,
     pub action: Action,
+    /// The news of a run's end can be lost, so false does not prove that the holder is going.
     pub released: bool,
     /// The latest run of each action.
     pub latest: BTreeMap<Action, Tenure>,
-    /// When the latest `activate` or `deactivate` that succeeded began, counting the runs that it resumed.
-    pub completed_failover: Option<Time>,
-    /// The latest of them, until it succeeds or is restored.
+    /// The latest `activate` or `deactivate`, until it succeeds, is overtaken or is restored.
     pub open_failover: Option<RunKey>,
-    /// When the latest failover that may have moved data or traffic ended, whether or not it succeeded.
+    #[serde(flatten)]
+    pub any_failover: Moves,
     #[serde(default)]
-    pub moved_load: Option<Time>,
+    pub deactivations: Moves,
+    #[serde(default)]
+    pub moving_until: Option<Time>,
+    #[serde(default)]
+    pub given_up: Option<Time>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,74 +41,133 @@ pub struct Tenure {
     pub succeeded: bool,
     /// When a run that a trigger started last won: cooldowns count from here.
     pub triggered: Option<Time>,
-    /// It, or a run that it resumed, showed that the load is to stay here: DNS moved, or a release kept the counts.
-    #[serde(default)]
-    pub keeps_load: bool,
 }
 
-/// A failover may take the lock from a shift, and either may take it from any other action. A preparation may take
-/// it from a `restore`, which may be the end of the last one.
+/// Whether a run of `newcomer` may take the lock from one of `holder` that is still going.
 pub fn outranks(newcomer: Action, holder: Action) -> bool {
-    let rank = |action: Action| (action.is_failover(), action == Action::Shift);
-    rank(newcomer) > rank(holder) || (newcomer, holder) == (Action::Prepare, Action::Restore)
+    use Action::*;
+    match (newcomer, holder) {
+        (_, Activate | Deactivate) => false,
+        (Activate | Deactivate, _) => true,
+        (_, Shift) => false,
+        (Shift, _) => true,
+        // The `restore` may be the end of the last preparation.
+        (Prepare, Restore) => true,
+        _ => false,
+    }
 }
 
 impl Lock {
-    /// Whether `run` may have it even though its holder is still running.
+    /// Whether `run` may have it even though its holder is still going.
     pub fn yields_to(&self, run: &Run) -> bool {
         self.released || outranks(run.input.action, self.action) || run.resumes.as_ref() == Some(&self.holder)
     }
 
     pub fn won_by(earlier: Option<&Self>, run: &Run, now: Time) -> Self {
         let action = run.input.action;
-        let mut latest = earlier.map(|lock| lock.latest.clone()).unwrap_or_default();
+        let mut lock = match earlier {
+            Some(earlier) => Self { holder: run.key.clone(), action, released: false, ..earlier.clone() },
+            None => Self {
+                holder: run.key.clone(),
+                action,
+                released: false,
+                latest: BTreeMap::new(),
+                open_failover: None,
+                any_failover: Moves::default(),
+                deactivations: Moves::default(),
+                moving_until: None,
+                given_up: None,
+            },
+        };
         // If the last holder never released the lock, assume the earliest end, so that later alarms still start a run.
-        latest.values_mut().for_each(|tenure| tenure.ended = tenure.ended.or(Some(tenure.won)));
-        let triggered =
-            (run.key.starter() == Starter::Trigger).then_some(now).or_else(|| latest.get(&action)?.triggered);
-        let keeps_load = run.resumes.is_some() && latest.get(&action).is_some_and(|earlier| earlier.keeps_load);
-        latest.insert(action, Tenure { won: now, ended: None, succeeded: false, triggered, keeps_load });
-        let completed_failover = earlier.and_then(|lock| lock.completed_failover);
-        let open_failover = action.is_failover().then(|| run.key.clone()).or_else(|| earlier?.open_failover.clone());
-        let moved_load = earlier.and_then(|lock| lock.moved_load);
-        Self { holder: run.key.clone(), action, released: false, latest, completed_failover, open_failover, moved_load }
+        for tenure in lock.latest.values_mut() {
+            tenure.ended.get_or_insert(tenure.won);
+        }
+        let triggered = match run.key.starter() {
+            Starter::Trigger => Some(now),
+            _ => lock.latest.get(&action).and_then(|tenure| tenure.triggered),
+        };
+        lock.latest.insert(action, Tenure { won: now, ended: None, succeeded: false, triggered });
+        if action.is_failover() {
+            lock.open_failover = Some(run.key.clone());
+        }
+        lock
+    }
+
+    pub fn is_held_by(&self, run: &RunKey) -> bool {
+        self.holder == *run && !self.released
+    }
+
+    /// The lock once its holder has started a hook, database or traffic step.
+    pub fn acting(&self, now: Time) -> Self {
+        let mut lock = self.clone();
+        lock.note(|moves| moves.acted = moves.acted.max(Some(now)));
+        lock
+    }
+
+    /// Changes what is on record for the holder's kind of failover.
+    fn note(&mut self, change: impl Fn(&mut Moves)) {
+        change(&mut self.any_failover);
+        if self.action == Action::Deactivate {
+            change(&mut self.deactivations);
+        }
     }
 
     /// The lock once a concluded run has let go; None if that run does not hold it.
     pub fn released_by(&self, run: &Run) -> Option<Self> {
-        let outcome = run.outcome.as_ref().filter(|_| self.holder == run.key && !self.released)?;
+        let outcome = run.outcome.as_ref().filter(|_| self.is_held_by(&run.key))?;
+        let succeeded = outcome.status == Status::Succeeded;
         let mut lock = Self { released: true, ..self.clone() };
         let tenure = lock.latest.get_mut(&self.action)?;
-        (tenure.ended, tenure.succeeded) = (Some(outcome.ended), outcome.status == Status::Succeeded);
-        let is_dns = |step: &&RunStep| step.switch().is_some_and(|work| matches!(work.switch, AnySwitch::Dns(_)));
-        tenure.keeps_load |= run.keeps_counts()
-            || run.input.expired
-            || run.steps.iter().filter(is_dns).any(|it| it.state() == State::Ready);
-        if run.steps.iter().any(|step| step.work.moves_load() && step.began.is_some()) {
-            lock.moved_load = Some(outcome.ended);
-        }
-        if tenure.succeeded && self.action.is_failover() {
-            lock.completed_failover = Some(run.origin.started);
-        }
-        if tenure.succeeded && (self.action.is_failover() || (self.action == Action::Restore && !run.input.expired)) {
-            lock.open_failover = None;
+        tenure.ended = Some(outcome.ended);
+        tenure.succeeded = succeeded;
+        let moves = run.steps.iter().filter(|step| step.work.moves_load() && step.began.is_some());
+        lock.moving_until = moves.map(|step| step.ended.unwrap_or(outcome.ended)).chain(self.moving_until).max();
+
+        match self.action {
+            Action::Activate | Action::Deactivate if succeeded => {
+                lock.open_failover = None;
+                if !run.has_moves() {
+                    lock = lock.acting(outcome.ended);
+                }
+                if !run.skipped_its_moves() {
+                    lock.note(|moves| moves.completed = Some(run.origin.started));
+                }
+            }
+            Action::Activate | Action::Deactivate if run.overtaken => lock.open_failover = None,
+            Action::Restore if succeeded && !run.input.expired => {
+                lock.open_failover = None;
+                let is_unfinished = self.latest_failover().is_some_and(|tenure| !tenure.succeeded);
+                if is_unfinished && !run.keeps_counts() {
+                    lock.given_up = Some(outcome.ended);
+                }
+            }
+            _ => {}
         }
         Some(lock)
     }
 
-    /// The latest failover here did not move DNS, and a `restore` has since lowered what it raised.
-    pub fn gave_up_failover(&self) -> bool {
-        let failovers = self.latest.iter().filter(|(action, _)| action.is_failover()).map(|(_, tenure)| tenure);
-        let latest = failovers.max_by_key(|tenure| tenure.won).zip(self.latest.get(&Action::Restore));
-        latest.is_some_and(|(failover, restore)| {
-            let is_kept = failover.succeeded || failover.keeps_load || restore.keeps_load;
-            !is_kept && restore.succeeded && restore.won > failover.won
-        })
+    fn failover_tenures(&self) -> impl Iterator<Item = &Tenure> {
+        self.latest.iter().filter(|(action, _)| action.is_failover()).map(|(_, tenure)| tenure)
     }
 
-    /// The latest that a failover here may have moved the load, whether or not it succeeded.
+    fn latest_failover(&self) -> Option<&Tenure> {
+        self.failover_tenures().max_by_key(|tenure| tenure.won)
+    }
+
+    /// When the latest failover here ended, or began if it has not ended.
     pub fn last_failover(&self) -> Option<Time> {
-        let failovers = self.latest.iter().filter(|(action, _)| action.is_failover());
-        failovers.map(|(_, tenure)| tenure.ended.unwrap_or(tenure.won)).max()
+        self.latest_failover().map(|tenure| tenure.ended.unwrap_or(tenure.won))
+    }
+
+    pub fn failovers(&self) -> Failovers {
+        Failovers {
+            any: self.any_failover,
+            deactivations: self.deactivations,
+            begun: self.latest_failover().map(|tenure| tenure.won),
+            triggered: self.failover_tenures().filter_map(|tenure| tenure.triggered).max(),
+            moving_until: self.moving_until,
+            given_up: self.given_up,
+        }
     }
 }

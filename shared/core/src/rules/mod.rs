@@ -1,6 +1,8 @@
 //! Every decision, as synchronous functions of plain values. Real runs and dry runs call the same ones.
 
+pub mod apart;
 pub mod balance;
+pub mod failovers;
 pub mod fit;
 pub mod floor;
 pub mod health;
@@ -17,6 +19,7 @@ pub mod poll;
 pub mod prepare;
 pub mod raise;
 pub mod ready;
+pub mod release;
 pub mod revert;
 pub mod schedule;
 pub mod shift;

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::lock::{Lock, outranks};
+use super::{
+    failovers::{Failovers, is_after},
+    lock::{Lock, outranks},
+};
 use crate::{
     fleet::Alarm,
-    ids::{Arn, Time, stamp},
+    ids::{Arn, Span, Time, stamp},
     input::Action,
     plan::Trigger,
 };
@@ -36,8 +39,11 @@ pub struct Situation<'a> {
     /// When the plan, as it is now, was applied.
     pub applied: Time,
     pub lock: Option<&'a Lock>,
-    /// When the other Region's latest completed failover began.
-    pub left: Option<Time>,
+    /// The other Region's failovers, and the longest cooldown of the triggers that start them.
+    pub there: Failovers,
+    pub cooldown_there: Span,
+    /// This Region is live, or may be. It matters only to an episode that `began_in_cooldown`.
+    pub has_load: bool,
     /// The lock's holder is still executing.
     pub busy: bool,
     pub now: Time,
@@ -45,7 +51,7 @@ pub struct Situation<'a> {
 
 /// Whether the episode that began at `began` starts a run of `action`.
 pub fn admit(trigger: &Trigger, action: Action, began: Time, situation: &Situation<'_>) -> Result<(), Pass> {
-    let Situation { alarms, applied, lock, left, busy, now } = *situation;
+    let Situation { alarms, applied, lock, has_load, busy, now, .. } = *situation;
     let holder = lock.filter(|_| busy);
     let last = lock.and_then(|lock| lock.latest.get(&action));
     if holder.is_some_and(|lock| lock.action == action)
@@ -58,8 +64,8 @@ pub fn admit(trigger: &Trigger, action: Action, began: Time, situation: &Situati
     if action == Action::Prepare && has_failed_over {
         return Err(Pass::Quiet("a failover has already answered it".into()));
     }
-    if action.is_failover() && left.is_some_and(|left| began <= left) {
-        return Err(Pass::Held(format!("it began at {}, before the other Region took the load", stamp(began))));
+    if let Some(why) = why_old_news(began, situation).filter(|_| action.is_failover()) {
+        return Err(Pass::Held(why));
     }
     // In whole seconds, which is all that an alarm's time is sure to have.
     if began.timestamp() < applied.timestamp() {
@@ -80,8 +86,7 @@ pub fn admit(trigger: &Trigger, action: Action, began: Time, situation: &Situati
     }
     let cooled = last.and_then(|last| last.triggered).map(|won| won + trigger.cooldown());
     // The alarm is flapping. The load is here already, and another run would only repeat the hooks.
-    let has_load = action.is_failover() && last.is_some_and(|last| last.succeeded && left < last.ended);
-    if has_load && cooled.is_some_and(|until| began < until) {
+    if has_load && began_in_cooldown(trigger, action, began, lock) {
         return Err(Pass::Held("it began in the cooldown of a run that has already moved the load here".into()));
     }
     if let Some(until) = cooled.filter(|until| now < *until) {
@@ -91,4 +96,23 @@ pub fn admit(trigger: &Trigger, action: Action, began: Time, situation: &Situati
         Some(lock) => Err(Pass::Held(format!("run {} ({}) holds the plan's lock", lock.holder.id, lock.action))),
         None => Ok(()),
     }
+}
+
+/// Whether the episode began in the cooldown of a triggered failover that succeeded here.
+pub fn began_in_cooldown(trigger: &Trigger, action: Action, began: Time, lock: Option<&Lock>) -> bool {
+    let last = lock.and_then(|lock| lock.latest.get(&action)).filter(|last| action.is_failover() && last.succeeded);
+    last.and_then(|last| last.triggered).is_some_and(|won| began < won + trigger.cooldown())
+}
+
+/// Why the other Region's failovers keep an episode from starting one here.
+fn why_old_news(began: Time, Situation { lock, there, cooldown_there, .. }: &Situation<'_>) -> Option<String> {
+    if there.latest().is_some_and(|latest| began <= latest) {
+        return Some(format!("it began at {}, before the other Region's latest failover", stamp(began)));
+    }
+    let triggered = there.triggered.filter(|at| is_after(there.any.acted, *at))?;
+    let is_reversed_already = is_after(lock.and_then(|lock| lock.any_failover.completed), triggered);
+    let until = triggered + *cooldown_there;
+    (began < until && !is_reversed_already).then(|| {
+        format!("it would reverse the other Region's triggered failover, whose cooldown lasts until {}", stamp(until))
+    })
 }

@@ -93,10 +93,11 @@ impl Run {
             let Some((own, copies)) = branch.steps.split_last() else { continue };
             self.steps[branch.place_of(copies.len())] = own.clone();
             rechecks.extend(copies.iter().enumerate().map(|(index, copy)| (branch.place_of(index), copy)));
-            self.cleared = self.cleared.max(branch.cleared);
+            self.asked = self.asked.max(branch.asked);
+            self.overtaken |= branch.overtaken;
             self.stored = self.stored.max(branch.stored);
             self.resampled |= branch.resampled;
-            if self.outcome.is_none() && self.halted.is_none() {
+            if self.outcome.is_none() && (self.halted.is_none() || branch.overtaken) {
                 self.halted.clone_from(&branch.halted);
             }
         }

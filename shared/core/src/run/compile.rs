@@ -5,7 +5,8 @@ use std::mem::discriminant;
 use itertools::Itertools;
 
 use super::{
-    AnySwitch, HookCall, Order, Phase, ResourceStatus, Run, RunKey, RunStep, State, Work, switch::list_lags_ahead,
+    AnySwitch, HookCall, Order, Phase, ResourceStatus, Run, RunKey, RunStep, State, Work, moves::hold_back_databases,
+    switch::list_lags_ahead,
 };
 use crate::{
     error::{ErrorName, Result, closest, first, one_line, suggest},
@@ -37,9 +38,12 @@ impl Request<'_> {
         let mut steps = self.steps()?;
         self.check_names(&steps)?;
         self.apply_skips(&mut steps);
-        list_lags_ahead(&mut steps, &self.deployment.region);
+        list_lags_ahead(&mut steps);
         let (action, here) = (self.input.action, &self.deployment.region);
-        let needs = needs::among(self.plan.list(action, here), &self.plan.steps(action, here));
+        let mut needs = needs::among(self.plan.list(action, here), &self.plan.steps(action, here));
+        if action.is_failover() && !self.input.ungraceful() {
+            hold_back_databases(&mut needs, &steps);
+        }
         let mut run = Run {
             resumes: self.resumes.map(|earlier| earlier.key.clone()),
             origin: self.resumes.map_or(&self.key, |earlier| &earlier.origin).clone(),
@@ -61,13 +65,17 @@ impl Request<'_> {
             invocations: 0,
             stored: None,
             counts_kept: None,
-            cleared: None,
+            is_active_active: !self.plan.deactivate.is_empty(),
+            asked: None,
+            overtaken: false,
+            rechecked: false,
             resampled: false,
             halted: None,
             outcome: None,
             key: self.key,
             input: Input { caller: None, ..self.input },
         };
+        run.resampled = run.input.ungraceful() && !run.has_moves();
         // A dry run goes down the list.
         if !run.key.dry {
             run.order_by(needs);
@@ -200,6 +208,8 @@ impl Request<'_> {
         let rows = step.resources_in(here).into_iter().map(ResourceStatus::new).collect();
         let mut compiled = RunStep::new(&step.name, work, step.timeout(), rows);
         compiled.description = step.description.as_ref().map(|text| one_line(text, 1000));
+        let earlier = self.resumes.iter().flat_map(|run| &run.steps).find(|it| it.name == step.name);
+        compiled.was_tried = earlier.is_some_and(|it| it.was_tried || it.began.is_some());
         if let Some(done) = self.finished_earlier(&compiled) {
             return Ok(done.clone());
         }
@@ -256,12 +266,17 @@ impl Request<'_> {
         let scaled = steps.iter().filter(|it| matches!(it.work, Work::Scale(_))).flat_map(|o| &o.rows);
         let scaled = scaled.map(|row| row.name.clone()).unique().collect_vec();
 
-        // The plan may since have dropped what the resumed run named.
-        let blank = Input::new(&self.input.plan, self.input.action);
-        let earlier = self.resumes.map_or(&blank, |run| &run.input);
+        if let Some(earlier) = self.resumes {
+            let inherited = &earlier.input;
+            let lost = (inherited.skip_steps.iter().find(|name| !skippable.contains(name)))
+                .or_else(|| inherited.skip_resources.iter().find(|name| !resources.contains(name)))
+                .or_else(|| inherited.accept.keys().find(|name| !scaled.contains(name)));
+            lost.map_or(Ok(()), |name| self.refuse_resume(earlier, name))?;
+        }
+
         let (mut faults, mut certain) = (Vec::new(), true);
-        let mut correct = |key: &str, fault: &str, name: &String, known: &[String], excused: bool| {
-            if excused || known.contains(name) {
+        let mut correct = |key: &str, fault: &str, name: &String, known: &[String]| {
+            if known.contains(name) {
                 return name.clone();
             }
             let (option, fault) =
@@ -273,20 +288,25 @@ impl Request<'_> {
         };
         let mut right = self.input.clone();
         for name in &mut right.skip_steps {
-            *name =
-                correct("skipSteps", "no step {} can be skipped", name, &skippable, earlier.skip_steps.contains(name));
+            *name = correct("skipSteps", "no step {} can be skipped", name, &skippable);
         }
         for name in &mut right.skip_resources {
-            let excused = earlier.skip_resources.contains(name);
-            *name = correct("skipResources", "no resource is named {}", name, &resources, excused);
+            *name = correct("skipResources", "no resource is named {}", name, &resources);
         }
         right.accept = (self.input.accept.iter())
-            .map(|(name, count)| {
-                let excused = earlier.accept.contains_key(name);
-                (correct("accept", "this run scales no resource named {}", name, &scaled, excused), *count)
-            })
+            .map(|(name, count)| (correct("accept", "this run scales no resource named {}", name, &scaled), *count))
             .collect();
         faults.first().map_or(Ok(()), |fault| self.refuse_with(fault, certain.then_some(right), self.deployment))
+    }
+
+    /// What was skipped or accepted as `name` may be in the plan under another name, and would now be run in full.
+    fn refuse_resume(&self, earlier: &Run, name: &str) -> Result<()> {
+        self.refuse(format!(
+            "run {} skips or accepts {name}, which the plan no longer has. Apply the plan that has it, and resume; or \
+             start `{}` afresh, with the options that you need under today's names",
+            earlier.key.id,
+            earlier.input.words()
+        ))
     }
 
     fn apply_skips(&self, steps: &mut [RunStep]) {

@@ -8,6 +8,7 @@ mod branch;
 mod compile;
 mod crash;
 mod envelope;
+mod moves;
 mod outcome;
 mod pace;
 mod progress;
@@ -22,6 +23,7 @@ pub use branch::Order;
 use chrono::SecondsFormat;
 pub use compile::Request;
 pub use envelope::{Envelope, Line, Tally};
+pub use moves::Asked;
 pub use outcome::{Outcome, Status};
 pub use progress::{HealthProgress, RaiseProgress, ZoneProgress};
 pub use resource::{Change, Counts, Goal, Peak, ResourceStatus, ShiftNote, State};
@@ -112,13 +114,22 @@ pub struct Run {
     /// When a handler last stored it.
     #[serde(default)]
     pub stored: Option<Time>,
-    /// When it last found no opposite failover in its way.
+    /// Its plan has `deactivate` steps.
     #[serde(default)]
-    pub cleared: Option<Time>,
-    /// It has asked the other Region whether a failover there is newer than the samples.
+    pub is_active_active: bool,
+    /// When it last asked the other Region whether it is overtaken.
+    #[serde(default)]
+    pub asked: Option<Asked>,
+    /// The other Region has acted since, so it cannot be resumed.
+    #[serde(default)]
+    pub overtaken: bool,
+    /// Its scale steps have had their last check, before it succeeds.
+    #[serde(default)]
+    pub rechecked: bool,
+    /// It has asked the other Region whether a failover there is newer than the samples, or will not.
     #[serde(default)]
     pub resampled: bool,
-    /// Why its release of a preparation lowers no count.
+    /// Why its release lowers no count, though nobody asked for that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub counts_kept: Option<String>,
     /// Set when the run may do nothing more: it lacks the lock, or was stopped.
@@ -157,17 +168,11 @@ impl Run {
             (Some(outcome), _) if outcome.status == Status::Succeeded => Next::Succeeded,
             (Some(_), _) => Next::Failed,
             (None, _) if self.key.dry => Next::CheckPlan,
-            (None, Some(_)) if self.must_be_cleared() || self.must_resample() => Next::SampleCapacity,
+            (None, Some(_)) if self.must_resample() => Next::SampleCapacity,
             (None, Some(step)) => step.work.handler(),
             (None, None) if self.key.branch.is_some() || !self.going().is_empty() => Next::StartBranches,
             (None, None) => Next::CloseRun,
         }
-    }
-
-    /// A step that moves load is due, and the other Region has not been asked about an opposite failover for it.
-    pub fn must_be_cleared(&self) -> bool {
-        let must_ask = |step: &RunStep| step.work.moves_load() && step.began.is_none() && !step.is_cleared;
-        self.current().is_some_and(must_ask) && !self.input.force
     }
 
     /// How to start `input` here, in the terms of whoever started this run. It follows the word "run".

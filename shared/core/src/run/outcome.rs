@@ -72,9 +72,13 @@ impl Run {
         }
     }
 
-    /// It succeeded, or was a `restore` that the guard refused.
+    /// It succeeded, was overtaken, or was a `restore` that the guard refused.
     pub fn leaves_nothing_to_resume(&self) -> bool {
-        self.outcome.as_ref().is_some_and(|outcome| matches!(outcome.error, None | Some(ErrorName::RestoreRefused)))
+        self.overtaken
+            || self
+                .outcome
+                .as_ref()
+                .is_some_and(|outcome| matches!(outcome.error, None | Some(ErrorName::RestoreRefused)))
     }
 
     /// Whether `resume` goes past it to an unfinished failover. A preparation and its expiry may start by themselves.

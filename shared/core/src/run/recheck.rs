@@ -1,6 +1,8 @@
 //! Capacity can go after its step has passed, so scale steps are checked again before anything relies on them.
 
-use super::{Phase, Run, RunStep, State, Work};
+use itertools::Itertools;
+
+use super::{Order, Phase, Run, RunStep, State, Work};
 use crate::ids::{Span, Time};
 
 /// A scale step that passed more recently than this is not checked again before a step that moves load.
@@ -17,19 +19,29 @@ impl Run {
     /// since checking a large fleet can itself take over a minute.
     pub fn recheck_before_acting(&mut self, index: usize, now: Time) -> bool {
         let (earlier, [step, ..]) = self.steps.split_at_mut(index) else { return false };
-        if !step.work.moves_load() || step.began.is_some() {
+        if !step.is_about_to_act() {
             return false;
         }
-        let is_old = |it: &RunStep| it.can_be_rechecked() && it.ended.is_some_and(|at| at + VERDICT_STANDS <= now);
-        let mut any = false;
-        for (place, old) in earlier.iter_mut().enumerate().filter(|(_, it)| is_old(it)) {
-            if step.rechecked.insert(place) {
-                old.reopen(&format!("checked again before {}", step.name));
-                any = true;
-            }
+        let due =
+            earlier.iter().positions(|it| it.is_old(now)).filter(|place| !step.rechecked.contains(place)).collect_vec();
+        for place in &due {
+            earlier[*place].reopen(&format!("checked again before {}", step.name));
+            step.rechecked.insert(*place);
         }
-        step.is_cleared &= !any;
-        any
+        !due.is_empty()
+    }
+
+    /// As `recheck_before_acting`, once every step of a failover has passed.
+    pub fn recheck_before_succeeding(&mut self, now: Time) -> bool {
+        let due = self.steps.iter().positions(|step| step.is_old(now)).collect_vec();
+        if self.rechecked || due.is_empty() {
+            return false;
+        }
+        // Its branches have all ended, and it has what they stored.
+        self.order = Order::OneByOne;
+        self.rechecked = true;
+        due.into_iter().for_each(|place| self.steps[place].reopen("checked again before the run ends"));
+        true
     }
 
     /// The step that is due, if it is a check again that has had no poll yet.
@@ -41,6 +53,10 @@ impl Run {
 impl RunStep {
     pub(super) fn can_be_rechecked(&self) -> bool {
         matches!(self.work, Work::Scale(_)) && !self.skipped
+    }
+
+    fn is_old(&self, now: Time) -> bool {
+        self.can_be_rechecked() && self.ended.is_some_and(|at| at + VERDICT_STANDS <= now)
     }
 
     fn reopen(&mut self, why: &str) {

@@ -1,7 +1,7 @@
 //! Samples are up to a minute old, so a prompt fail-back could be sized from the standby as it was before the failover.
 //!
-//! A graceful failover therefore asks the other Region once. It asks after its first raise, so that the wait for a
-//! silent Region passes while tasks start.
+//! A failover therefore asks the other Region once. It asks after its first raise, so that the wait for a silent Region
+//! passes while tasks start. An ungraceful one that only scales calls nothing there.
 
 use super::{Phase, ResourceStatus, Run, RunStep, State, Work};
 use crate::{error::ErrorName, ids::Time};
@@ -9,7 +9,7 @@ use crate::{error::ErrorName, ids::Time};
 impl Run {
     pub fn must_resample(&self) -> bool {
         let is_due = self.current().is_some_and(|step| step.work == Work::Scale(Phase::Watch));
-        is_due && !self.resampled && self.input.action.is_failover() && !self.input.ungraceful()
+        is_due && !self.resampled && self.input.action.is_failover()
     }
 }
 

@@ -142,9 +142,9 @@ pub struct RunStep {
     /// The earlier steps that have been checked again for this one.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub rechecked: BTreeSet<usize>,
-    /// The other Region has been asked about an opposite failover, just before this step.
-    #[serde(default)]
-    pub is_cleared: bool,
+    /// An earlier run of its recovery started it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_tried: bool,
 }
 
 impl RunStep {
@@ -168,7 +168,7 @@ impl RunStep {
             timeline: Vec::new(),
             lags_ahead: Vec::new(),
             rechecked: BTreeSet::new(),
-            is_cleared: false,
+            was_tried: false,
         }
     }
 

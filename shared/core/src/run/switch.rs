@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Change, Next, RunStep, Work, envelope::WORST};
 use crate::{
-    ids::{Arn, Region, Time},
+    ids::Time,
     plan::{Alarms, Database, Dns, Plan, RoutingControls, StepKind},
 };
 
@@ -75,21 +75,16 @@ impl From<AnySwitch> for Work {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LagAhead {
     pub step: String,
-    pub database: Arn,
-    pub source: Arn,
     /// When it was last read, and the lag in words.
     pub read: Option<(Time, String)>,
 }
 
 /// Gives each approval the databases of the steps that are listed after it and will run.
-pub(super) fn list_lags_ahead(steps: &mut [RunStep], here: &Region) {
+pub(super) fn list_lags_ahead(steps: &mut [RunStep]) {
     let mut ahead = Vec::new();
     for step in steps.iter_mut().rev().filter(|step| step.ended.is_none()) {
-        if let Some(AnySwitch::Database(database)) = step.switch().map(|work| &work.switch)
-            && let Some((database, source)) = database.pair(here)
-        {
-            let (database, source) = (database.clone(), source.clone());
-            ahead.insert(0, LagAhead { step: step.name.clone(), database, source, read: None });
+        if let Some(AnySwitch::Database(_)) = step.switch().map(|work| &work.switch) {
+            ahead.insert(0, LagAhead { step: step.name.clone(), read: None });
         } else if matches!(step.work, Work::Approval(_)) {
             step.lags_ahead = ahead.iter().take(WORST).cloned().collect();
         }

@@ -1,6 +1,6 @@
 //! A global cluster: when to switch over, fail over, cancel, wait or refuse.
 
-use super::{AVAILABLE, Case, Lag, NEEDED_READ_TIME_LIMIT, OPTIONAL_READ_TIME_LIMIT, Write, ask, place};
+use super::{AVAILABLE, Case, Lag, Write, ask, place};
 use crate::{
     aws::{
         SECOND_READ,
@@ -10,6 +10,8 @@ use crate::{
     ids::{Arn, Span, stamp},
     input::Input,
     observer::Observer,
+    rules::live::Shown,
+    sides::OTHER_REGION_TIME_LIMIT,
     switch::{
         Decision::{self, Done, DoneAfter, Refuse, UnderWay, Wait},
         Intent, Reply,
@@ -20,6 +22,8 @@ pub const GLOBAL_CLUSTER_BUSY: &str = "InvalidGlobalClusterStateFault";
 
 /// How long a run that may lose data lets a switchover go on while the writer's Region answers.
 const STUCK_AFTER: Span = Span(30);
+/// How long a graceful run waits for its switchover while the writer's Region is silent.
+const USUAL_SWITCHOVER: Span = Span::minutes(1);
 /// AWS may show a failover until the old Region returns. The new writer counts once it has been available this long.
 const STEADY_FOR: Span = Span(30);
 
@@ -105,21 +109,38 @@ pub(super) async fn read(case: &Case<'_>, observer: &Observer<'_>, name: &str) -
 
     let asked = seen.peer_to_ask(case);
     let is_needed = !case.at.input.ungraceful() || !(is_writer || case.may_lose_data());
-    let patience = if is_needed { NEEDED_READ_TIME_LIMIT } else { OPTIONAL_READ_TIME_LIMIT };
-    let peer = async { Some(ask(patience, read_both(observer, asked.as_ref()?, name)).await) };
+    let peer = async { Some(ask(case.time_limit(is_needed), read_both(observer, asked.as_ref()?, name)).await) };
     let lag = async {
         if is_writer || seen.global.activity() == Activity::Failover {
             return Lag::not_read();
         }
-        Lag::read(observer, case.ours, seen.global.writer().unwrap_or(case.theirs)).await
+        case.lag(observer, seen.global.writer().unwrap_or(case.theirs)).await
     };
     (seen.peer, seen.lag) = futures::join!(peer, lag);
+
+    let writer_answers = match (&seen.peer, seen.global.writer()) {
+        (Some(peer), _) => peer.is_ok(),
+        (None, Some(writer)) if case.doubts(&seen.lag) => {
+            ask(OTHER_REGION_TIME_LIMIT, read_global(observer, writer, name)).await.is_ok()
+        }
+        (None, _) => false,
+    };
+    if writer_answers {
+        seen.lag = seen.lag.unless_old(case.at.now);
+    }
     Ok(seen)
 }
 
-pub(super) async fn writers(case: &Case<'_>, observer: &Observer<'_>, name: &str) -> Result<Vec<Arn>> {
+/// While a switch is under way, it shows both of its Regions.
+pub(super) async fn shown(case: &Case<'_>, observer: &Observer<'_>, name: &str) -> Result<Shown> {
     let global = read_global(observer, case.ours, name).await?;
-    Ok(global.writer().cloned().into_iter().chain(global.target()).collect())
+    Ok(Shown { regions: case.regions_of(global.writer().into_iter().chain(&global.target())), ..Shown::default() })
+}
+
+/// It goes by whole words, since a cluster's name may hold any, as `conversions-west` and `db-version-2` do.
+fn is_about_versions(refusal: &str) -> bool {
+    let mut words = refusal.split(' ').map(|word| word.trim_end_matches(['.', ',']));
+    refusal.contains("patch level") || words.any(|word| ["version", "versions"].contains(&word))
 }
 
 impl Write {
@@ -134,7 +155,9 @@ impl SeenCluster {
         let (global, writer) = (&self.global, self.global.writer()?);
         let elsewhere = global.target().filter(|target| target != case.ours);
         match global.activity() {
-            Activity::Switchover if elsewhere.is_some() => elsewhere.filter(|_| case.may_lose_data()),
+            Activity::Switchover if elsewhere.is_some() => {
+                elsewhere.filter(|_| writer == case.ours || case.may_lose_data())
+            }
             // A Region that has just returned may still name itself, so that needs our own switch or a second word.
             _ if writer == case.ours => {
                 let we_switched = case.unrefused().any(|intent| intent.is_ours(case.at) && intent.write.moves_writer());
@@ -160,10 +183,11 @@ impl SeenCluster {
         }
         if let Some(target) = global.target().filter(|target| target != case.ours) {
             let is_stuck = activity == Activity::Switchover && *writer != target && self.peer_is_silent();
-            return match (is_stuck && case.may_lose_data(), writer == case.ours) {
-                (true, true) => self.cancel(case, writer),
-                (true, false) => self.fail_over(case, writer),
-                (false, _) => Refuse(format!(
+            return match is_stuck {
+                // That leaves the writer where it is, and so loses nothing.
+                true if writer == case.ours => self.cancel(case, writer),
+                true if case.may_lose_data() => self.fail_over(case, writer),
+                _ => Refuse(format!(
                     "the writer is being moved to {}. Find out why, and resume once that has ended",
                     place(&target)
                 )),
@@ -280,8 +304,14 @@ impl SeenCluster {
         }
         // Versions do not mend themselves, and AWS refuses them with the code that it uses for passing states.
         let refusal = case.sent.last().filter(|intent| intent.run == case.at.run)?.refusal()?;
-        (refusal.contains("patch level") || refusal.contains("version"))
+        is_about_versions(&refusal)
             .then(|| Refuse(format!("{}. Upgrade the clusters to the same version", refusal.trim_end_matches('.'))))
+    }
+
+    /// This recovery's switchover is under way, and has not yet had its usual time.
+    fn is_switching_for(&self, case: &Case<'_>) -> bool {
+        let sent = case.unrefused().rfind(|it| it.is_ours(case.at) && matches!(it.write, Write::Switchover { .. }));
+        self.global.activity() == Activity::Switchover && sent.is_some_and(|it| case.at.now < it.at + USUAL_SWITCHOVER)
     }
 
     fn switch_over(&self, case: &Case<'_>, writer: &Arn) -> Decision<Write> {
@@ -290,6 +320,10 @@ impl SeenCluster {
             Some(Ok(answer)) => answer,
             None => return Wait(self.progress(writer)),
             Some(Err(error)) if error.is_throttling() => return Wait(format!("asking {}: {error}", place(writer))),
+            // AWS carries the switchover out, so one that is under way may well end though the Region is slow to answer.
+            Some(Err(error)) if error.transient && self.is_switching_for(case) => {
+                return Wait(format!("{}, which does not answer. {way_out}", self.progress(writer)));
+            }
             Some(Err(error)) => {
                 let silence = if error.transient { "does not answer" } else { "cannot be read" };
                 let writer = place(writer);

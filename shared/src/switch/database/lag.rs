@@ -13,6 +13,7 @@ use crate::{
 };
 
 const OLDEST: TimeDelta = TimeDelta::minutes(15);
+const FRESH_WHILE_WRITING: TimeDelta = TimeDelta::minutes(3);
 
 /// In milliseconds, the most exact first. A cluster's name is unique across the engines, so all are asked for at once.
 const CLUSTER_METRICS: [(&str, &str); 6] = [
@@ -60,6 +61,19 @@ impl Lag {
         match figures.min_by_key(|(at, _)| now - *at) {
             Some((at, lag)) => Self::Known { millis: (lag * millis_per_unit).ceil() as u64, at },
             None => Self::Unknown("CloudWatch has no figure from the last 15 minutes".into()),
+        }
+    }
+
+    /// A writer that is up has its lag published every minute. An older figure then says nothing of the present.
+    pub(super) fn is_old(&self, now: Time) -> bool {
+        matches!(self, Self::Known { at, .. } if now - *at > FRESH_WHILE_WRITING)
+    }
+
+    /// For a writer that answers.
+    pub(super) fn unless_old(self, now: Time) -> Self {
+        match self.is_old(now) {
+            true => Self::Unknown(format!("the writer answers, but the latest figure is {}", self.text(now))),
+            false => self,
         }
     }
 

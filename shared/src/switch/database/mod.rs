@@ -17,11 +17,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{Decision, Intent, Situation, Switch, Verdict};
 use crate::{
+    aws::SECOND_READ,
     error::{Error, ErrorName, Result},
     ids::{Arn, Region},
     input::{Input, Mode},
     observer::Observer,
     plan::Database,
+    rules::live::{Regions, Shown},
     run::Change,
 };
 
@@ -84,6 +86,32 @@ impl<'a> Case<'a> {
 
     fn may_lose_data(&self) -> bool {
         self.step.allow_data_loss && self.at.input.ungraceful()
+    }
+
+    /// How long the other Region has to answer. `is_needed` if the step cannot go on without it.
+    fn time_limit(&self, is_needed: bool) -> Duration {
+        if is_needed && !self.at.is_glance { NEEDED_READ_TIME_LIMIT } else { OPTIONAL_READ_TIME_LIMIT }
+    }
+
+    /// An unknown lag refuses a failover that has a limit, so one missed answer must not decide it.
+    async fn lag(&self, observer: &Observer<'_>, source: &Arn) -> Lag {
+        match Lag::read(observer, self.ours, source).await {
+            Lag::Unknown(_) if self.limits_lag() => Lag::read(observer, self.ours, source).await,
+            lag => lag,
+        }
+    }
+
+    fn limits_lag(&self) -> bool {
+        self.may_lose_data() && self.step.maximum_lag.is_some() && !self.at.input.accept_lag
+    }
+
+    /// Whether it matters to the run that the writer answers, as the lag's figure is old.
+    fn doubts(&self, lag: &Lag) -> bool {
+        self.limits_lag() && lag.is_old(self.at.now)
+    }
+
+    fn regions_of<'r>(&self, arns: impl IntoIterator<Item = &'r Arn>) -> Regions {
+        arns.into_iter().filter(|arn| self.step.arns.contains(arn)).filter_map(|arn| arn.region().cloned()).collect()
     }
 
     /// The writes that AWS took, or may have.
@@ -189,13 +217,60 @@ impl Switch for Database {
         })
     }
 
-    /// While a switch is under way, both of its Regions are live.
-    async fn live(&self, observer: &Observer<'_>, at: &Situation) -> Result<Option<Vec<Region>>> {
-        let case = Case::new(self, &[], at)?;
-        let writers = match self.global_arn() {
-            Some(global) => cluster::writers(&case, observer, global.name()).await?,
-            None => replica::writers(&case, observer).await?,
-        };
-        Ok(Some(self.arns.iter().filter(|arn| writers.contains(arn)).filter_map(|arn| arn.region().cloned()).collect()))
+    async fn shown(&self, observer: &Observer<'_>, sent: &[Intent<Write>], at: &Situation) -> Result<Option<Shown>> {
+        let case = Case::new(self, sent, at)?;
+        Ok(Some(match self.global_arn() {
+            Some(global) => cluster::shown(&case, observer, global.name()).await?,
+            None => replica::shown(&case, observer).await?,
+        }))
     }
+
+    /// A hook can add an instance, or wait for the lag. It cannot make a Region answer, or give the run consent.
+    fn hook_may_help(&self, seen: &SeenDatabase) -> bool {
+        match seen {
+            SeenDatabase::Cluster(seen) => !matches!(seen.peer, Some(Err(_))),
+            SeenDatabase::Replica(seen) => !seen.instance.is_replica() || seen.may_lose_data,
+        }
+    }
+}
+
+/// Why the writer that `step` brought here is here no longer. What cannot be read holds nothing back.
+pub(super) async fn writer_moved(
+    database: &Database,
+    step: &str,
+    observer: &Observer<'_>,
+    at: &Situation,
+) -> Option<String> {
+    let elsewhere = async || {
+        let shown = ask(OPTIONAL_READ_TIME_LIMIT, super::driver::shown(database, observer, at)).await.ok()??;
+        // Two instances that both take writes have both stayed. A global cluster shows two while one hands over.
+        let has_left = match database.global_cluster {
+            Some(_) => !shown.regions.iter().eq([at.here()]),
+            None => !shown.regions.contains(at.here()),
+        };
+        has_left.then_some(())
+    };
+    elsewhere().await?;
+    // One late answer must not fail a run.
+    tokio::time::sleep(SECOND_READ).await;
+    elsewhere().await?;
+    let afresh = at.offer(&Input { comment: None, ..at.input.clone() });
+    Some(format!(
+        "the writer that step {step} brought to {} has been moved since, and not by this run. Find out why. To bring it \
+         back and go on, run {afresh}",
+        at.here()
+    ))
+}
+
+/// Such as `lag 45s (10s old), over the limit of 30s`.
+pub(super) async fn lag_words(database: &Database, observer: &Observer<'_>, at: &Situation) -> Option<String> {
+    let (ours, theirs) = database.pair(at.here())?;
+    let lag = Lag::read(observer, ours, theirs).await;
+    let against = match database.maximum_lag {
+        None => ", and the plan sets no limit".into(),
+        Some(limit) if lag.is_within(limit) => format!(", within the limit of {limit}"),
+        Some(limit) if matches!(lag, Lag::Unknown(_)) => format!(", which counts as over the limit of {limit}"),
+        Some(limit) => format!(", over the limit of {limit}"),
+    };
+    Some(lag.text(at.now) + &against)
 }

@@ -1,22 +1,28 @@
 //! An RDS read replica: when to promote it, and how to tell a promoted replica from a stale former primary.
 
-use super::{AVAILABLE, Case, Lag, NEEDED_READ_TIME_LIMIT, OPTIONAL_READ_TIME_LIMIT, Write, ask, place};
+use super::{AVAILABLE, Case, Lag, Write, ask, place};
 use crate::{
     aws::rds::DbInstance,
     error::Result,
-    ids::Arn,
+    ids::{Arn, Span},
     observer::Observer,
+    rules::live::Shown,
+    sides::OTHER_REGION_TIME_LIMIT,
     switch::{
         Decision::{self, Done, Refuse, Wait},
         Intent, Reply,
+        intent::Intents,
     },
 };
+
+const ONE_INCIDENT: Span = Span::hours(1);
 
 pub struct SeenReplica {
     pub instance: DbInstance,
     /// Asked only about an instance that is no replica, and that this recovery has not promoted.
     pub peer: Option<Result<DbInstance>>,
     pub lag: Lag,
+    pub may_lose_data: bool,
 }
 
 impl DbInstance {
@@ -26,6 +32,20 @@ impl DbInstance {
 
     pub(super) fn replicates(&self, source: &Arn) -> bool {
         [source.as_str(), source.name()].iter().any(|name| name.eq_ignore_ascii_case(&self.source))
+    }
+
+    /// The record of this very instance's promotion, among the writes of its own Region.
+    fn promotion<'s>(&self, sent: &'s [Intent<Write>]) -> Option<&'s Intent<Write>> {
+        let promotes =
+            |write: &Write| matches!(write, Write::Promote { resource_id, .. } if *resource_id == self.dbi_resource_id);
+        sent.iter().rfind(|intent| promotes(&intent.write) && !intent.is_refused())
+    }
+
+    /// To be promoted again, `partner` would have had to be made again, as a replica of this one.
+    fn was_promoted_after(&self, partner: &Self, sent: &[Intent<Write>]) -> bool {
+        self.promotion(sent)
+            .zip(partner.instance_create_time)
+            .is_some_and(|(promotion, created)| created < promotion.at)
     }
 
     /// Such as `replicating` or `error`.
@@ -39,24 +59,42 @@ async fn instance(observer: &Observer<'_>, arn: &Arn) -> Result<DbInstance> {
 }
 
 pub(super) async fn read(case: &Case<'_>, observer: &Observer<'_>) -> Result<SeenReplica> {
-    let mut seen = SeenReplica { instance: instance(observer, case.ours).await?, peer: None, lag: Lag::not_read() };
+    let ours = instance(observer, case.ours).await?;
+    let mut seen =
+        SeenReplica { instance: ours, peer: None, lag: Lag::not_read(), may_lose_data: case.may_lose_data() };
     if seen.instance.is_replica() {
-        seen.lag = Lag::read(observer, case.ours, case.theirs).await;
+        seen.lag = case.lag(observer, case.theirs).await;
+        if case.doubts(&seen.lag) && ask(OTHER_REGION_TIME_LIMIT, instance(observer, case.theirs)).await.is_ok() {
+            seen.lag = seen.lag.unless_old(case.at.now);
+        }
     } else if !seen.was_our_replica(case) {
-        let patience = if case.at.input.ungraceful() { OPTIONAL_READ_TIME_LIMIT } else { NEEDED_READ_TIME_LIMIT };
-        seen.peer = Some(ask(patience, instance(observer, case.theirs)).await);
+        seen.peer = Some(ask(case.time_limit(!case.at.input.ungraceful()), instance(observer, case.theirs)).await);
     }
     Ok(seen)
 }
 
-/// After a promotion both instances take writes, since nothing demotes the source.
-pub(super) async fn writers(case: &Case<'_>, observer: &Observer<'_>) -> Result<Vec<Arn>> {
-    if instance(observer, case.ours).await?.is_replica() {
-        return Ok(vec![case.theirs.clone()]);
+/// After a promotion both instances take writes, since nothing demotes the source. The later promotion counts.
+pub(super) async fn shown(case: &Case<'_>, observer: &Observer<'_>) -> Result<Shown> {
+    let only = |arn: &Arn, has_replica| Shown { regions: case.regions_of([arn]), has_replica, ..Shown::default() };
+    let ours = instance(observer, case.ours).await?;
+    if ours.is_replica() {
+        return Ok(only(case.theirs, true));
     }
-    let both =
-        ask(OPTIONAL_READ_TIME_LIMIT, instance(observer, case.theirs)).await.is_ok_and(|theirs| !theirs.is_replica());
-    Ok([case.ours].into_iter().chain(both.then_some(case.theirs)).cloned().collect())
+    let table = observer.fleet.aws().table_in(&case.at.other_region);
+    let subject = case.step.identity();
+    let (theirs, sent_there) = futures::join!(
+        ask(OTHER_REGION_TIME_LIMIT, instance(observer, case.theirs)),
+        ask(OTHER_REGION_TIME_LIMIT, table.get::<Intents<Write>>(&subject))
+    );
+    let sent_there = sent_there.ok().flatten().map(|intents| intents.0).unwrap_or_default();
+    Ok(match theirs {
+        Ok(theirs) if theirs.is_replica() => only(case.ours, true),
+        Ok(theirs) if ours.was_promoted_after(&theirs, case.sent) => only(case.ours, false),
+        Ok(theirs) if theirs.was_promoted_after(&ours, &sent_there) => only(case.theirs, false),
+        Ok(_) => Shown { regions: case.regions_of([case.ours, case.theirs]), ..Shown::default() },
+        Err(_) if ours.promotion(case.sent).is_some() => only(case.ours, false),
+        Err(_) => Shown { possible: case.regions_of([case.theirs]), ..only(case.ours, false) },
+    })
 }
 
 impl SeenReplica {
@@ -68,6 +106,12 @@ impl SeenReplica {
     /// partner may have taken over again while this Region was down.
     fn was_our_replica(&self, case: &Case<'_>) -> bool {
         case.sent.iter().any(|intent| intent.is_ours(case.at) && self.is_about(intent))
+    }
+
+    /// Plans that share a database fail over in one incident, far sooner than the partner could have taken over again.
+    fn was_promoted_for_another_plan(&self, case: &Case<'_>) -> bool {
+        let is_anothers = |intent: &Intent<Write>| intent.plan.as_ref().is_some_and(|plan| *plan != case.at.input.plan);
+        self.instance.promotion(case.sent).is_some_and(|it| is_anothers(it) && case.at.now < it.at + ONE_INCIDENT)
     }
 
     /// An outage shows as `error`. After these, the source went on taking writes.
@@ -129,6 +173,12 @@ impl SeenReplica {
             }
             Some(Ok(peer)) if peer.replicates(case.ours) => {
                 format!("{ours} is the writer, and {theirs} is its replica")
+            }
+            Some(Ok(peer)) if self.instance.was_promoted_after(peer, case.sent) => {
+                format!("{ours} was promoted earlier; nothing stops {theirs} from taking writes too")
+            }
+            Some(Err(error)) if error.transient && self.was_promoted_for_another_plan(case) => {
+                format!("{ours} has just been promoted for another plan; nothing stops {theirs} from taking writes too")
             }
             peer => {
                 let partner = match peer {

@@ -113,7 +113,12 @@ impl<'a> Draw<'a> {
         for _ in 0..self.pick(&[0, 1, 1, 1, 2]) {
             self.trouble();
         }
-        self.one_of(&[(64, Self::failover), (28, Self::other_action), (4, Self::change_of_mind), (4, Self::resume_under_a_new_plan)]);
+        self.one_of(&[
+            (64, Self::failover),
+            (28, Self::other_action),
+            (4, Self::change_of_mind),
+            (4, Self::resume_under_a_new_plan),
+        ]);
         self.pause();
         while self.chance(45) {
             self.one_of(&[(65, Self::other_action), (20, Self::trouble), (15, Self::recovery)]);

@@ -4,7 +4,9 @@ use std::fmt::Write;
 
 use serde_json::{Map, Value, json};
 use switchyard_shared::{error::one_line, plan::Plan};
-use switchyard_simulator::{DatabaseSpec, FleetSpec, HostedZoneSpec, LoadBalancerSpec, RecordSpec, ResourceSpec, RoutingClusterSpec};
+use switchyard_simulator::{
+    DatabaseSpec, FleetSpec, HostedZoneSpec, LoadBalancerSpec, RecordSpec, ResourceSpec, RoutingClusterSpec,
+};
 
 #[derive(Clone)]
 pub struct Incident {
@@ -48,7 +50,8 @@ impl Incident {
         ];
         fields.iter().for_each(|(name, value)| _ = writeln!(file, "{name}: {value}"));
         file += "steps:\n";
-        let events = self.events.iter().flat_map(|event| [json!({"say": event.words})].into_iter().chain(event.steps.clone()));
+        let events =
+            self.events.iter().flat_map(|event| [json!({"say": event.words})].into_iter().chain(event.steps.clone()));
         let calm = [json!({"say": "Calm returns, and someone types what `status` offers."}), json!("calm")];
         self.setup.iter().cloned().chain(events).chain(calm).for_each(|step| _ = writeln!(file, "  - {step}"));
         file

@@ -74,7 +74,11 @@ impl Search {
 
     /// Plays the incidents with these numbers, on every core, and gives their judgements in order. None is begun after
     /// one for which `goes_on` is false, and none past that one is given.
-    pub fn play(&self, numbers: Range<u64>, goes_on: impl Fn(&Judgement) -> bool + Sync) -> Result<Vec<(u64, Judgement)>> {
+    pub fn play(
+        &self,
+        numbers: Range<u64>,
+        goes_on: impl Fn(&Judgement) -> bool + Sync,
+    ) -> Result<Vec<(u64, Judgement)>> {
         let (next, end) = (AtomicU64::new(numbers.start), AtomicU64::new(numbers.end));
         let work = || {
             let mut judged = Vec::new();
@@ -93,11 +97,16 @@ impl Search {
         let judged = thread::scope(|scope| {
             let cores = thread::available_parallelism().map_or(1, NonZero::get);
             let threads = (0..cores).map(|_| scope.spawn(work)).collect_vec();
-            threads.into_iter().flat_map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect_vec()
+            threads
+                .into_iter()
+                .flat_map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .collect_vec()
         });
         let judged = judged.into_iter().filter(|(number, _)| *number < end.load(Ordering::SeqCst));
         let judged = judged.sorted_by_key(|(number, _)| *number);
-        judged.map(|(number, it)| Ok((number, it.map_err(|error| error.context(format!("incident {number}")))?))).collect()
+        judged
+            .map(|(number, it)| Ok((number, it.map_err(|error| error.context(format!("incident {number}")))?)))
+            .collect()
     }
 
     /// Takes events out of an incident for as long as it breaks the same promise in the same way.
@@ -110,7 +119,9 @@ impl Search {
                 let start = end.saturating_sub(size);
                 let mut shorter = incident.clone();
                 shorter.events.drain(start..end);
-                if let Some(again) = self.judge(&shorter).into_iter().flat_map(|it| it.broken).find(|it| it.fault == broken.fault) {
+                if let Some(again) =
+                    self.judge(&shorter).into_iter().flat_map(|it| it.broken).find(|it| it.fault == broken.fault)
+                {
                     (incident, broken) = (shorter, again);
                 }
                 end = start;
@@ -131,7 +142,11 @@ impl Search {
 
     fn draw(&self, number: u64) -> Incident {
         // Multiplied by a large odd number, so that nearby seeds share no incidents.
-        draw::incident(&self.setting, self.varies_fleet, self.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(number))
+        draw::incident(
+            &self.setting,
+            self.varies_fleet,
+            self.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(number),
+        )
     }
 
     /// It is played from its file, so that the file is sure to play the same.

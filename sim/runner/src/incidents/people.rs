@@ -42,7 +42,8 @@ impl<'a> Draw<'a> {
         let to = self.other(self.home);
         let skipped = self.random.choice(self.plan().steps(Action::Activate, to)).map(|step| step.name.clone());
         let mode = self.chance(60).then_some(Mode::Ungraceful);
-        let input = Input { to: Some(to.clone()), mode, skip_steps: Vec::from_iter(skipped), ..self.input(Action::Activate) };
+        let input =
+            Input { to: Some(to.clone()), mode, skip_steps: Vec::from_iter(skipped), ..self.input(Action::Activate) };
         self.home = to;
         self.start(to, &input);
         self.add("1s pass.", [json!({"sleep": "1s"})]);
@@ -129,7 +130,10 @@ impl<'a> Draw<'a> {
         let region = self.region(80);
         match self.chance(50) {
             true => self.command(region, format!("cancel {}", self.plan().name)),
-            false => self.add(format!("In {region}, someone presses Stop."), [json!({"region": region}), json!({"try": "stop"})]),
+            false => self.add(
+                format!("In {region}, someone presses Stop."),
+                [json!({"region": region}), json!({"try": "stop"})],
+            ),
         }
     }
 
@@ -143,7 +147,11 @@ impl<'a> Draw<'a> {
     fn prepare_or_drill(&mut self) {
         let region = self.region(35);
         let input = match self.chance(60) {
-            true => Input { to: Some(region.clone()), lasts: self.pick(&["1m", "1m", "2h"]).parse().ok(), ..self.input(Action::Prepare) },
+            true => Input {
+                to: Some(region.clone()),
+                lasts: self.pick(&["1m", "1m", "2h"]).parse().ok(),
+                ..self.input(Action::Prepare)
+            },
             false => self.input(Action::Drill),
         };
         self.start(region, &input);
@@ -165,7 +173,8 @@ impl<'a> Draw<'a> {
         let all = self.plan().arns().filter(|arn| arn.kind() == Kind::Alarm).map(Arn::name).unique().collect_vec();
         let away = self.other(self.home);
         let triggers = self.plan().triggers.iter().filter(|it| !it.firing().is_empty());
-        let trigger = triggers.sorted_by_cached_key(|it| self.random.u32(..100) + if it.acts_in(away) { 0 } else { 50 }).next();
+        let trigger =
+            triggers.sorted_by_cached_key(|it| self.random.u32(..100) + if it.acts_in(away) { 0 } else { 50 }).next();
         let mut states = serde_json::Map::new();
         for name in all {
             let fires = trigger.is_some_and(|it| it.firing().iter().any(|arn| arn.name() == name));
@@ -182,7 +191,8 @@ impl<'a> Draw<'a> {
         if trigger.is_some_and(|it| it.acts_in(away)) {
             self.home = away;
         }
-        let words = states.iter().map(|(name, state)| format!("{name} is {}", state.as_str().unwrap_or_default())).join(", ");
+        let words =
+            states.iter().map(|(name, state)| format!("{name} is {}", state.as_str().unwrap_or_default())).join(", ");
         match self.chance(75) {
             true => self.add(format!("{words}."), [json!({"try": {"alarm": states}})]),
             false => self.add(format!("{words}, and the events are lost."), [json!({"silentAlarm": states})]),
@@ -202,7 +212,11 @@ impl<'a> Draw<'a> {
             match file {
                 "renamed.yaml" => step.needs.iter_mut().flatten().chain([&mut step.name]).for_each(rename),
                 // Without consent, no run could promote a replica.
-                "stricter.yaml" => step.database.iter_mut().filter(|it| it.global_cluster.is_some()).for_each(|it| it.allow_data_loss = false),
+                "stricter.yaml" => step
+                    .database
+                    .iter_mut()
+                    .filter(|it| it.global_cluster.is_some())
+                    .for_each(|it| it.allow_data_loss = false),
                 _ => {}
             }
         }
@@ -219,7 +233,11 @@ impl<'a> Draw<'a> {
     fn move_the_database(&mut self) {
         let databases = self.plan().all_steps().flat_map(|step| &step.database).collect_vec();
         let region = self.region(30);
-        let Some((database, (ours, theirs))) = self.random.choice(databases).and_then(|it| Some((it, it.pair(region)?))) else { return };
+        let Some((database, (ours, theirs))) =
+            self.random.choice(databases).and_then(|it| Some((it, it.pair(region)?)))
+        else {
+            return;
+        };
         let name = ours.name();
         if database.global_cluster.is_none() && self.chance(80) {
             let recreate = json!({"recreate": {"region": region, "name": name, "set": {"replicaOf": theirs}}});
@@ -230,10 +248,14 @@ impl<'a> Draw<'a> {
     }
 
     fn move_traffic(&mut self) {
-        let steps = self.plan().all_steps().filter(|it| it.dns.is_some() || it.routing_controls.is_some()).collect_vec();
+        let steps =
+            self.plan().all_steps().filter(|it| it.dns.is_some() || it.routing_controls.is_some()).collect_vec();
         let (Some(step), region) = (self.random.choice(steps), self.region(50)) else { return };
         if let Some(controls) = &step.routing_controls {
-            let sets = controls.wanted_in(region).into_iter().map(|(arn, on)| json!({"setRoutingControl": {"name": arn, "enabled": on}}));
+            let sets = controls
+                .wanted_in(region)
+                .into_iter()
+                .map(|(arn, on)| json!({"setRoutingControl": {"name": arn, "enabled": on}}));
             return self.by_hand(format!("the routing controls are set for {region}"), sets);
         }
         let Some(name) = step.dns.as_ref().map(|dns| &dns.record_name) else { return };
@@ -251,7 +273,8 @@ impl<'a> Draw<'a> {
     fn set_capacity(&mut self) {
         let region = self.region(70);
         let Some(arn) = self.resource_in(region) else { return };
-        let (what, set) = self.pick(&[("cut to 3", json!({"min": 3, "desired": 3})), ("grown to 9", json!({"desired": 9}))]);
+        let (what, set) =
+            self.pick(&[("cut to 3", json!({"min": 3, "desired": 3})), ("grown to 9", json!({"desired": 9}))]);
         self.add(format!("By hand, {} in {region} is {what}.", arn.name()), [update(&arn, set)]);
     }
 

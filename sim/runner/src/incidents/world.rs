@@ -7,8 +7,19 @@ use switchyard_shared::ids::{Arn, Kind, Region};
 use super::draw::Draw;
 use crate::scenario::losses::zone_to_lose;
 
-const SERVICES: [&str; 11] =
-    ["dynamodb", "dynamodb", "s3", "s3", "rds", "ecs", "application-autoscaling", "states", "cloudwatch", "sns", "lambda"];
+const SERVICES: [&str; 11] = [
+    "dynamodb",
+    "dynamodb",
+    "s3",
+    "s3",
+    "rds",
+    "ecs",
+    "application-autoscaling",
+    "states",
+    "cloudwatch",
+    "sns",
+    "lambda",
+];
 const WRITES: [&str; 8] = [
     "rds:*overGlobalCluster",
     "rds:Promote*",
@@ -67,8 +78,10 @@ impl<'a> Draw<'a> {
     /// Its services and its functions can return one before the other.
     fn region_dies(&mut self) {
         let (region, effect) = (self.region(80), self.effect());
-        let services = self.lasting(format!("The services of {region} return."), [json!({"region": region, "effect": effect})]);
-        let functions = self.lasting(format!("The functions of {region} return."), [json!({"origin": region, "effect": "hang"})]);
+        let services =
+            self.lasting(format!("The services of {region} return."), [json!({"region": region, "effect": effect})]);
+        let functions =
+            self.lasting(format!("The functions of {region} return."), [json!({"origin": region, "effect": "hang"})]);
         self.add(format!("{region} dies."), [services, functions].concat());
     }
 
@@ -87,7 +100,8 @@ impl<'a> Draw<'a> {
 
     fn partition(&mut self) {
         let (a, b) = (self.home, self.other(self.home));
-        let cuts = [(a, b), (b, a)].map(|(origin, region)| json!({"origin": origin, "region": region, "effect": "hang"}));
+        let cuts =
+            [(a, b), (b, a)].map(|(origin, region)| json!({"origin": origin, "region": region, "effect": "hang"}));
         let steps = self.lasting("The Regions reach each other again.".into(), cuts);
         self.add("The Regions are cut off from each other.", steps);
     }
@@ -117,7 +131,10 @@ impl<'a> Draw<'a> {
         let region = self.region(60);
         let fault = json!({"origin": region, "caller": "switchyard-close-run", "effect": "fail", "lasts": "4m"});
         let cancel = json!({"start": format!("cancel {} --region {region}", self.plan().name)});
-        self.add(format!("Someone cancels in {region}, and no run there is closed for 4m."), [json!({"fault": fault}), cancel]);
+        self.add(
+            format!("Someone cancels in {region}, and no run there is closed for 4m."),
+            [json!({"fault": fault}), cancel],
+        );
     }
 
     fn lag_rises(&mut self) {
@@ -137,16 +154,34 @@ impl<'a> Draw<'a> {
         if hooks.is_empty() {
             return;
         }
-        let (hook, replies) = (self.pick(&hooks), self.pick(&[["slow", "ok"], ["slow", "ok"], ["failed", "ok"], ["pending", "ok"], ["fail", "ok"], ["ok", "failed"]]));
-        self.add(format!("Hook {hook} will answer {}, and then {}.", replies[0], replies[1]), [json!({"hooks": {hook: replies}})]);
+        let (hook, replies) = (
+            self.pick(&hooks),
+            self.pick(&[
+                ["slow", "ok"],
+                ["slow", "ok"],
+                ["failed", "ok"],
+                ["pending", "ok"],
+                ["fail", "ok"],
+                ["ok", "failed"],
+            ]),
+        );
+        self.add(
+            format!("Hook {hook} will answer {}, and then {}.", replies[0], replies[1]),
+            [json!({"hooks": {hook: replies}})],
+        );
     }
 
     fn tasks_cannot_launch(&mut self) {
         let region = self.region(25);
         let Some(arn) = self.resource_in(region) else { return };
         match self.pick(&[Some(3), Some(3), None]) {
-            Some(cap) => self.add(format!("{} in {region} has room for only {cap}.", arn.name()), [update(&arn, json!({"placementCap": cap}))]),
-            None => self.add(format!("{} in {region} has room.", arn.name()), [update(&arn, json!({"placementCap": null}))]),
+            Some(cap) => self.add(
+                format!("{} in {region} has room for only {cap}.", arn.name()),
+                [update(&arn, json!({"placementCap": cap}))],
+            ),
+            None => {
+                self.add(format!("{} in {region} has room.", arn.name()), [update(&arn, json!({"placementCap": null}))])
+            }
         }
     }
 

@@ -23,7 +23,10 @@ pub fn check(record: &Record, places: &Places, judgement: &mut Judgement) {
             record.writes.iter().filter(|call| is_apart_notice(call) && call.at <= by).any(|call| {
                 // A notice stands until its Region has had the time to see things together again.
                 let since = Period { from: call.at, to: spell.from };
-                !together.iter().filter(|it| since.contains(it.from)).any(|it| could_look(record, places, &call.region, *it, &failovers).is_some())
+                !together
+                    .iter()
+                    .filter(|it| since.contains(it.from))
+                    .any(|it| could_look(record, places, &call.region, *it, &failovers).is_some())
             })
         };
         let why = places.apart_at(spell.from).unwrap_or_default();
@@ -35,7 +38,12 @@ pub fn check(record: &Record, places: &Places, judgement: &mut Judgement) {
                 None => Some(Excuse::Unreadable),
                 Some(_) => None,
             };
-            judgement.blame_unless(excuse, Fault::ApartWithoutNotice, by, format!("for two minutes {why}, and nobody was told"));
+            judgement.blame_unless(
+                excuse,
+                Fault::ApartWithoutNotice,
+                by,
+                format!("for two minutes {why}, and nobody was told"),
+            );
         }
     }
 }
@@ -50,7 +58,9 @@ fn could_look(record: &Record, places: &Places, region: &str, spell: Period, fai
     let mut routes = vec![Route::within(region), Route { from: region, to: Some("eu-west-1"), service: None }];
     // A global cluster shows its writer in every Region. Of two instances, each shows only itself.
     let mut databases = record.plans[0].all_steps().flat_map(|step| &step.database);
-    if databases.any(|it| it.global_cluster.is_none()) && places.writers.iter().any(|it| !it.at(spell.from).contains(region) || !it.has_moved()) {
+    if databases.any(|it| it.global_cluster.is_none())
+        && places.writers.iter().any(|it| !it.at(spell.from).contains(region) || !it.has_moved())
+    {
         routes.push(Route { from: region, to: Some(record.other(region)), service: None });
     }
     let parts = record.clear_parts(&routes, spell).into_iter().flat_map(|part| part.without(failovers.to_vec()));

@@ -13,10 +13,17 @@ pub fn check(record: &Record, places: &Places, judgement: &mut Judgement) {
         let typed = if typed.is_empty() { "nothing".into() } else { typed };
         return judgement.blame(Fault::NoWayOut, end, format!("`status` offered {typed}, and in the end {why}"));
     }
-    let was_set_by_hand = record.by_hand(|it| matches!(it, Change::Update { set, .. } if set.contains_key("min"))).next().is_some();
+    let was_set_by_hand =
+        record.by_hand(|it| matches!(it, Change::Update { set, .. } if set.contains_key("min"))).next().is_some();
     for (was, is) in record.original.resources.iter().zip(&record.fleet.resources) {
-        if (is.min != was.min && !was_set_by_hand) || is.suspended != was.suspended || is.shifts.len() > was.shifts.len() {
-            let what = format!("with no hold left, {} in {} has a minimum, a suspension or a shift of ours", is.name, is.region);
+        if (is.min != was.min && !was_set_by_hand)
+            || is.suspended != was.suspended
+            || is.shifts.len() > was.shifts.len()
+        {
+            let what = format!(
+                "with no hold left, {} in {} has a minimum, a suspension or a shift of ours",
+                is.name, is.region
+            );
             judgement.blame(Fault::NotUndone, end, what);
         }
     }

@@ -9,12 +9,7 @@ use switchyard_shared::{
 };
 use switchyard_simulator::{Call, CapacityChange};
 
-use super::{
-    Excuse, Fault, Judgement, Period, Record, RunRecord,
-    places::Places,
-    reach::Route,
-    record::Moves,
-};
+use super::{Excuse, Fault, Judgement, Period, Record, RunRecord, places::Places, reach::Route, record::Moves};
 
 pub fn check(record: &Record, places: &Places, judgement: &mut Judgement) {
     for run in &record.runs {
@@ -36,13 +31,15 @@ pub fn shortage(record: &Record, region: &str, step: &RunStep, period: Period) -
         let mut resources = record.fleet.resources.iter().filter(|it| it.region == region);
         let history = &resources.find(|it| it.arn == row.arn.as_str() || it.name == row.arn.name())?.history;
         let first = history.partition_point(|point| point.at <= period.from).saturating_sub(1);
-        let most = history[first..].iter().take_while(|point| point.at <= period.to).map(|point| point.healthy).max()?;
+        let most =
+            history[first..].iter().take_while(|point| point.at <= period.to).map(|point| point.healthy).max()?;
         (most < required).then(|| format!("{} had {most} healthy of {required}", row.name))
     })
 }
 
 fn verdicts(record: &Record, run: &RunRecord, judgement: &mut Judgement) {
-    for step in run.run.steps.iter().filter(|step| matches!(step.work, Work::Scale(_)) && step.state() == State::Ready) {
+    for step in run.run.steps.iter().filter(|step| matches!(step.work, Work::Scale(_)) && step.state() == State::Ready)
+    {
         let Some(ended) = step.ended else { continue };
         let last_poll = Period::before(ended, 15);
         if let Some(shortage) = shortage(record, &run.region, step, last_poll) {
@@ -60,14 +57,30 @@ fn failure(record: &Record, run: &RunRecord, judgement: &mut Judgement) {
         judgement.blame(Fault::GaveNoReason, outcome.ended, format!("{} failed with only {cause:?}", run.name()));
     }
     let is_clear = record.was_clear(&[Route::within(&run.region)], run.period());
-    let is_told = record.writes.iter().any(|call| call.action == "sns:Publish" && call.at >= outcome.ended && call.mentions(&format!("*{}*", run.run.key.id)));
+    let is_told = record.writes.iter().any(|call| {
+        call.action == "sns:Publish" && call.at >= outcome.ended && call.mentions(&format!("*{}*", run.run.key.id))
+    });
     let has_acted = record.acts().iter().any(|act| act.by.run.key == run.run.key);
-    if has_acted && !is_told && is_clear && outcome.ended + TimeDelta::seconds(1) < record.end() && record.was_clear(&[Route::within(&run.region)], Period::before(outcome.ended + TimeDelta::seconds(1), 1)) {
-        judgement.blame(Fault::GaveNoReason, outcome.ended, format!("{} acted and failed, and sent no notice", run.name()));
+    if has_acted
+        && !is_told
+        && is_clear
+        && outcome.ended + TimeDelta::seconds(1) < record.end()
+        && record.was_clear(&[Route::within(&run.region)], Period::before(outcome.ended + TimeDelta::seconds(1), 1))
+    {
+        judgement.blame(
+            Fault::GaveNoReason,
+            outcome.ended,
+            format!("{} acted and failed, and sent no notice", run.name()),
+        );
     }
-    let has_own_hooks = record.list_of(run).iter().flat_map(|step| &step.lambda).all(|hook| hook.region_to_run.is_none());
+    let has_own_hooks =
+        record.list_of(run).iter().flat_map(|step| &step.lambda).all(|hook| hook.region_to_run.is_none());
     let is_for_silence = matches!(error, ErrorName::AwsError | ErrorName::NoCapacityEvidence);
-    if run.action().is_failover() && run.run.input.ungraceful() && is_for_silence && is_clear && has_own_hooks
+    if run.action().is_failover()
+        && run.run.input.ungraceful()
+        && is_for_silence
+        && is_clear
+        && has_own_hooks
         && record.was_down(record.other(&run.region), run.period())
         && record.was_clear(&[Route { from: &run.region, to: Some("eu-west-1"), service: None }], run.period())
     {
@@ -81,16 +94,24 @@ fn cut(record: &Record, places: &Places, call: &Call, change: &CapacityChange, j
     let what = format!("{} in {region} from {} to {}", change.name, change.before.desired, change.after.desired);
     if call.caller != "switchyard-restore-capacity" {
         // A raise that lands late, or a count that rose after it was read.
-        let excuse = (call.applied_at.is_some() || !record.was_clear(&[Route::within(region)], Period::before(at, 2))).then_some(Excuse::JustChanged);
+        let excuse = (call.applied_at.is_some() || !record.was_clear(&[Route::within(region)], Period::before(at, 2)))
+            .then_some(Excuse::JustChanged);
         return judgement.blame_unless(excuse, Fault::LoweredCapacity, at, format!("{} lowered {what}", call.caller));
     }
-    let release = |run: &RunRecord| run.run.steps.iter().find(|step| step.work == Work::Release)?.began.filter(|began| *began <= at);
-    let Some((run, began)) = record.runs.iter().rev().filter(|it| it.region == region).find_map(|it| Some((it, release(it)?))) else { return };
+    let release = |run: &RunRecord| {
+        run.run.steps.iter().find(|step| step.work == Work::Release)?.began.filter(|began| *began <= at)
+    };
+    let Some((run, began)) =
+        record.runs.iter().rev().filter(|it| it.region == region).find_map(|it| Some((it, release(it)?)))
+    else {
+        return;
+    };
     if run.action() != Action::Restore || record.was_given(run, "force", true) {
         return;
     }
     if let Some(why) = why_live(record, places, region, at) {
-        let excuse = why_live(record, places, region, began - TimeDelta::seconds(1)).is_none().then_some(Excuse::JustChanged);
+        let excuse =
+            why_live(record, places, region, began - TimeDelta::seconds(1)).is_none().then_some(Excuse::JustChanged);
         judgement.blame_unless(excuse, Fault::CutALiveRegion, at, format!("{} cut {what}, though {why}", run.name()));
     }
 }
@@ -108,15 +129,21 @@ fn why_live(record: &Record, places: &Places, region: &str, at: Time) -> Option<
     let is_whole = |run: &&RunRecord| {
         let mut skipped = run.run.steps.iter().filter(|step| step.skipped);
         let is_move = |name: &str| record.list_of(run).iter().any(|it| it.name == name && Moves::of(it).is_some());
-        let was_tried = |name: &str| acts.iter().any(|act| act.by.run.origin == run.run.origin && act.step.name == name);
-        !skipped.any(|step| is_move(&step.name) && record.was_given(run, "skipSteps", step.name.as_str()) && !was_tried(&step.name))
+        let was_tried =
+            |name: &str| acts.iter().any(|act| act.by.run.origin == run.run.origin && act.step.name == name);
+        !skipped.any(|step| {
+            is_move(&step.name) && record.was_given(run, "skipSteps", step.name.as_str()) && !was_tried(&step.name)
+        })
     };
-    let completed = || record.failovers().filter(is_whole).filter_map(|run| Some((run, run.succeeded().filter(|it| *it < at)?)));
-    let hooks = acts.iter().filter(|act| act.moves == Moves::Hook && act.at < at).map(|act| (act.by, act.at));
-    let (arrival, arrived) = completed().chain(hooks).filter(|(run, _)| run.region == region).max_by_key(|(_, at)| *at)?;
+    let completed =
+        || record.failovers().filter(is_whole).filter_map(|run| Some((run, run.succeeded().filter(|it| *it < at)?)));
+    let hooks = acts.iter().filter(|act| act.moves == Moves::Hook && act.at < at).map(|act| (act.by, act.step.ended.unwrap_or(act.at).min(at)));
+    let (arrival, arrived) =
+        completed().chain(hooks).filter(|(run, _)| run.region == region).max_by_key(|(_, at)| *at)?;
     let takes_it_away = |run: &RunRecord| !record.is_active_active() || run.action() == Action::Deactivate;
     let has_left = completed().any(|(run, ended)| run.region != region && takes_it_away(run) && ended > arrived);
     let is_forced = |run: &RunRecord| run.action() == Action::Restore && record.was_given(run, "force", true);
-    let was_called_idle = record.runs.iter().any(|run| run.region == region && is_forced(run) && run.run.key.started > arrived);
+    let was_called_idle =
+        record.runs.iter().any(|run| run.region == region && is_forced(run) && run.run.key.started > arrived);
     (!has_left && !was_called_idle).then(|| format!("{} had brought the load there", arrival.name()))
 }

@@ -18,9 +18,15 @@ pub fn check(record: &Record, _: &Places, judgement: &mut Judgement) {
             judgement.blame(Fault::LostDataUnasked, call.at, format!("{} was sent outside any step", call.action));
             continue;
         };
-        let Some(((_, state), step)) = database_of(record, act.planned).zip(act.planned.database.as_ref()) else { continue };
+        let Some(((_, state), step)) = database_of(record, act.planned).zip(act.planned.database.as_ref()) else {
+            continue;
+        };
         if let Some(why) = why_skipped(record, act, step) {
-            judgement.blame(Fault::LostDataUnasked, call.at, format!("{} sent {}, though {why}", act.by.name(), call.action));
+            judgement.blame(
+                Fault::LostDataUnasked,
+                call.at,
+                format!("{} sent {}, though {why}", act.by.name(), call.action),
+            );
         }
         let can_lose = call.params["AllowDataLoss"] == "true" || call.action == "rds:PromoteReadReplica";
         let applied = call.applied_at.unwrap_or(call.at);
@@ -33,8 +39,11 @@ pub fn check(record: &Record, _: &Places, judgement: &mut Judgement) {
 /// Whether someone told this recovery to leave the database alone, under any name that its step has had.
 fn why_skipped(record: &Record, act: Act<'_>, database: &Database) -> Option<String> {
     record.recovery(act.by).find_map(|run| {
-        let mut steps = record.list_of(run).iter().filter(|it| it.database.as_ref().is_some_and(|it| it.arns == database.arns));
-        let skipped = steps.find(|step| run.typed["skipSteps"].as_array().is_some_and(|names| names.contains(&step.name.as_str().into())))?;
+        let mut steps =
+            record.list_of(run).iter().filter(|it| it.database.as_ref().is_some_and(|it| it.arns == database.arns));
+        let skipped = steps.find(|step| {
+            run.typed["skipSteps"].as_array().is_some_and(|names| names.contains(&step.name.as_str().into()))
+        })?;
         Some(format!("{} was told to skip {}", run.run.key.id, skipped.name))
     })
 }

@@ -46,7 +46,8 @@ pub fn check(record: &Record, _: &Places, judgement: &mut Judgement) {
 
 /// The other Region's first act since the recovery last acted or began, as things stood just before `at`.
 fn overtaker<'a>(record: &Record, acts: &[Act<'a>], run: &RunRecord, at: Time) -> Option<Act<'a>> {
-    let own = acts.iter().filter(|act| act.by.region == run.region && act.by.run.origin == run.run.origin && act.at < at);
+    let own =
+        acts.iter().filter(|act| act.by.region == run.region && act.by.run.origin == run.run.origin && act.at < at);
     let since = own.map(|act| act.at).max().unwrap_or(run.run.origin.started);
     let both_rejoin = |act: &Act| record.is_active_active() && [act.by.action(), run.action()] == [Action::Activate; 2];
     acts.iter().find(|act| act.by.region != run.region && since < act.at && act.at < at && !both_rejoin(act)).copied()
@@ -59,7 +60,13 @@ fn old_news(record: &Record, acts: &[Act<'_>], run: &RunRecord, at: Time, did: &
         _ if !record.could_know(&run.region, theirs.at, at) => Some(Excuse::CutOff),
         _ => None,
     };
-    let what = format!("{} {did}, though {} had started step {} at {}", run.name(), theirs.by.name(), theirs.step.name, stamp(theirs.at));
+    let what = format!(
+        "{} {did}, though {} had started step {} at {}",
+        run.name(),
+        theirs.by.name(),
+        theirs.step.name,
+        stamp(theirs.at)
+    );
     judgement.blame_unless(excuse, Fault::ActedOnOldNews, at, what);
 }
 
@@ -67,7 +74,8 @@ fn ends_in_time(record: &Record, acts: &[Act<'_>], run: &RunRecord, judgement: &
     let Some(theirs) = overtaker(record, acts, run, run.stopped) else { return };
     let routes = [Route::within(&run.region), Route::to("dynamodb", &run.region, &theirs.by.region)];
     let overtaken = Period { from: theirs.at.max(run.run.key.started), to: run.stopped };
-    if let Some(part) = record.clear_parts(&routes, overtaken).iter().find(|part| part.length() > TimeDelta::minutes(1)) {
+    if let Some(part) = record.clear_parts(&routes, overtaken).iter().find(|part| part.length() > TimeDelta::minutes(1))
+    {
         let what = format!("{} went on for over a minute after {} had overtaken it", run.name(), theirs.by.name());
         judgement.blame(Fault::WaitedThoughOvertaken, part.from + TimeDelta::minutes(1), what);
     }
@@ -104,7 +112,9 @@ fn has_capacity(record: &Record, act: Act<'_>, judgement: &mut Judgement) {
         let recent = Period::before(act.at, CAPACITY_STANDS);
         let lack = match (&planned.scale, &planned.approval) {
             (Some(_), _) => shortage(record, &run.region, step, recent),
-            (_, Some(_)) if step.state() != State::Ready || step.ended > Some(act.at) => Some("it was not approved".into()),
+            (_, Some(_)) if step.state() != State::Ready || step.ended > Some(act.at) => {
+                Some("it was not approved".into())
+            }
             _ => None,
         };
         let Some(lack) = lack else { continue };

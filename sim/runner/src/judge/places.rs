@@ -101,7 +101,8 @@ fn panel_name(step: &RoutingControls) -> String {
 
 /// A control belongs to the Region whose run turns it on, or that the other Region's run turns it off for.
 fn of_controls(record: &Record, step: &RoutingControls) -> Place {
-    let alike = record.plans[0].all_steps().flat_map(|it| &it.routing_controls).filter(|it| panel_name(it) == panel_name(step));
+    let alike =
+        record.plans[0].all_steps().flat_map(|it| &it.routing_controls).filter(|it| panel_name(it) == panel_name(step));
     let mut owned = Vec::new();
     for (region, states) in alike.flat_map(|it| &it.regions) {
         owned.extend(states.turn_on.iter().map(|arn| (region.as_str(), arn)));
@@ -110,10 +111,12 @@ fn of_controls(record: &Record, step: &RoutingControls) -> Place {
     // One that both Regions turn on is a gate, and sends nobody anywhere.
     let is_gate = |arn| !owned.iter().filter(|(_, it)| *it == arn).map(|(region, _)| region).all_equal();
     let histories = owned.iter().filter(|(_, arn)| !is_gate(*arn));
-    let histories = histories.filter_map(|(region, arn)| Some((*region, record.fleet.routing_control_history.get(arn.as_str())?)));
+    let histories =
+        histories.filter_map(|(region, arn)| Some((*region, record.fleet.routing_control_history.get(arn.as_str())?)));
     let histories = histories.collect_vec();
     let served = |at: Time| -> Regions {
-        let on = histories.iter().filter(|(_, history)| history.iter().rfind(|it| it.at <= at).is_some_and(|it| it.enabled));
+        let on =
+            histories.iter().filter(|(_, history)| history.iter().rfind(|it| it.at <= at).is_some_and(|it| it.enabled));
         let on: Regions = on.map(|(region, _)| (*region).to_owned()).collect();
         // With every record unhealthy, Route 53 answers as if all were healthy.
         if on.is_empty() { record.regions().map(String::from).collect() } else { on }

@@ -31,9 +31,13 @@ impl<'a> Route<'a> {
     }
 
     pub fn meets(self, fault: &Fault) -> bool {
-        let fits = |pattern: Option<&str>, text: Option<&str>| pattern.zip(text).is_none_or(|(pattern, text)| WildMatch::new(pattern).matches(text));
+        let fits = |pattern: Option<&str>, text: Option<&str>| {
+            pattern.zip(text).is_none_or(|(pattern, text)| WildMatch::new(pattern).matches(text))
+        };
         let service = fault.action.as_deref().and_then(|action| action.split(':').next());
-        fits(fault.origin.as_deref(), Some(self.from)) && fits(fault.region.as_deref(), self.to) && fits(service, self.service)
+        fits(fault.origin.as_deref(), Some(self.from))
+            && fits(fault.region.as_deref(), self.to)
+            && fits(service, self.service)
     }
 }
 
@@ -60,7 +64,8 @@ impl Record {
     /// Whether `region` could know by `at` what the other Region did at `done`: by asking, or from its sampler's copy.
     pub fn could_know(&self, region: &str, done: Time, at: Time) -> bool {
         let routes = [Route::to("dynamodb", region, self.other(region)), Route::to("dynamodb", region, region)];
-        let was_copied = self.clear_parts(&routes, Period { from: done, to: at }).iter().any(|it| it.length().num_seconds() > 65);
+        let was_copied =
+            self.clear_parts(&routes, Period { from: done, to: at }).iter().any(|it| it.length().num_seconds() > 65);
         was_copied || self.was_clear(&routes, Period::before(at, 5))
     }
 

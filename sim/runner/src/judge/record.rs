@@ -234,7 +234,10 @@ impl Record {
     /// The step that sent a write. None for a write of a schedule.
     pub fn sender<'a>(&self, acts: &[Act<'a>], call: &Call) -> Option<Act<'a>> {
         // A function may still send what it had decided when its execution was stopped.
-        let is_open = |act: &&Act| Period { from: act.at, to: act.step.ended.unwrap_or(act.by.stopped + TimeDelta::seconds(2)) }.contains(call.at);
+        let is_open = |act: &&Act| {
+            Period { from: act.at, to: act.step.ended.unwrap_or(act.by.stopped + TimeDelta::seconds(2)) }
+                .contains(call.at)
+        };
         let ours = acts.iter().filter(|act| Some(&act.by.region) == call.origin.as_ref());
         ours.filter(|act| Some(act.moves) == Moves::of_write(call)).rfind(is_open).copied()
     }
@@ -246,12 +249,15 @@ impl Record {
 
     /// RDS keeps no time of a promotion, so only Switchyard's own records can say which of two writers is the later.
     pub fn was_promoted_by_hand(&self, by: Time) -> bool {
-        let has_replica = self.plans[0].all_steps().flat_map(|step| &step.database).any(|it| it.global_cluster.is_none());
+        let has_replica =
+            self.plans[0].all_steps().flat_map(|step| &step.database).any(|it| it.global_cluster.is_none());
         has_replica && self.by_hand(|it| matches!(it, Change::SwitchDatabase { .. })).any(|at| at <= by)
     }
 
     pub fn traffic_was_changed_by_hand(&self, during: Period) -> bool {
-        let picks = |it: &Change| matches!(it, Change::PutObject { .. } | Change::UpdateRecords { .. } | Change::SetRoutingControl { .. });
+        let picks = |it: &Change| {
+            matches!(it, Change::PutObject { .. } | Change::UpdateRecords { .. } | Change::SetRoutingControl { .. })
+        };
         self.by_hand(picks).any(|at| during.contains(at))
     }
 }

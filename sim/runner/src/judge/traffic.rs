@@ -49,21 +49,38 @@ fn verdict(record: &Record, act: Act<'_>, place: &Place, ended: Time, judgement:
         return;
     }
     let here = act.by.region.as_str();
-    let excuse = if record.traffic_was_changed_by_hand(Period { from: record.original.at, to: ended }) && act.step.note.contains("witness") {
+    let excuse = if record.traffic_was_changed_by_hand(Period { from: record.original.at, to: ended })
+        && act.step.note.contains("witness")
+    {
         Some(Excuse::Unreadable)
     } else if act.moves == Moves::Writer && record.was_promoted_by_hand(ended) {
         Some(Excuse::PromotedByHand)
     } else if !record.was_clear(&[Route::within(here)], last_read) {
         Some(Excuse::Unreadable)
     } else {
-        (act.moves == Moves::Writer && !record.was_clear(&[Route { from: here, to: Some(record.other(here)), service: None }], last_read)).then_some(Excuse::CutOff)
+        (act.moves == Moves::Writer
+            && !record.was_clear(&[Route { from: here, to: Some(record.other(here)), service: None }], last_read))
+        .then_some(Excuse::CutOff)
     };
-    let what = format!("{} passed step {}, but {} was in {}", act.by.name(), act.step.name, place.name, place.at(ended).iter().join(" and "));
+    let what = format!(
+        "{} passed step {}, but {} was in {}",
+        act.by.name(),
+        act.step.name,
+        place.name,
+        place.at(ended).iter().join(" and ")
+    );
     judgement.blame_unless(excuse, Fault::FalseSuccess, ended, what);
 }
 
 /// When a step acts, or the run succeeds, each database that it needs has its writer in the run's Region.
-fn needs_writers(record: &Record, places: &Places, run: &RunRecord, act: Option<Act<'_>>, at: Time, judgement: &mut Judgement) {
+fn needs_writers(
+    record: &Record,
+    places: &Places,
+    run: &RunRecord,
+    act: Option<Act<'_>>,
+    at: Time,
+    judgement: &mut Judgement,
+) {
     let (here, last_read) = (run.region.as_str(), Period::before(at, LAST_READ));
     let needs = act.map(|act| record.needs_of(run, act.planned));
     for (_, planned) in record.steps_of(run).into_iter().filter(|(_, it)| it.database.is_some()) {
@@ -92,7 +109,15 @@ fn needs_writers(record: &Record, places: &Places, run: &RunRecord, act: Option<
 }
 
 /// A name that a step has moved stays so, until a run or a person moves it again.
-fn stays(record: &Record, places: &Places, acts: &[Act<'_>], act: Act<'_>, place: &Place, ended: Time, judgement: &mut Judgement) {
+fn stays(
+    record: &Record,
+    places: &Places,
+    acts: &[Act<'_>],
+    act: Act<'_>,
+    place: &Place,
+    ended: Time,
+    judgement: &mut Judgement,
+) {
     let mut later = place.history.iter().filter(|(at, _)| *at > ended);
     let Some((left, regions)) = later.find(|(_, regions)| !is_aim(record, act, regions)) else { return };
     let (here, since) = (act.by.region.as_str(), Period { from: act.at, to: *left });
@@ -100,15 +125,31 @@ fn stays(record: &Record, places: &Places, acts: &[Act<'_>], act: Act<'_>, place
     let is_rival = |other: &Act| {
         let open = Period { from: other.at, to: other.step.ended.unwrap_or(other.by.stopped) + TimeDelta::seconds(30) };
         let is_other_aim = other.by.region != here || other.by.action() != act.by.action();
-        other.moves == Moves::Traffic && is_other_aim && open.overlaps(since) && (other.at > act.at || open.to - TimeDelta::seconds(30) > act.at || !record.was_clear(&[Route { from: &other.by.region, to: None, service: Some("s3") }], open))
+        other.moves == Moves::Traffic
+            && is_other_aim
+            && open.overlaps(since)
+            && (other.at > act.at
+                || open.to - TimeDelta::seconds(30) > act.at
+                || !record.was_clear(&[Route { from: &other.by.region, to: None, service: Some("s3") }], open))
     };
     let from_the_start = Period { from: record.original.at, to: *left };
     let writer_is_elsewhere = places.writers.iter().any(|writer| writer.during(since).any(|it| !it.contains(here)));
     if acts.iter().any(is_rival) || record.traffic_was_changed_by_hand(from_the_start) || writer_is_elsewhere {
         return;
     }
-    let what = format!("{} went to {}, though {} had moved it at {}", place.name, regions.iter().join(" and "), act.by.name(), stamp(ended));
-    judgement.blame_unless(lost_flag(record, act, ended, *left).then_some(Excuse::FlagLost), Fault::TrafficWentBack, *left, what);
+    let what = format!(
+        "{} went to {}, though {} had moved it at {}",
+        place.name,
+        regions.iter().join(" and "),
+        act.by.name(),
+        stamp(ended)
+    );
+    judgement.blame_unless(
+        lost_flag(record, act, ended, *left).then_some(Excuse::FlagLost),
+        Fault::TrafficWentBack,
+        *left,
+        what,
+    );
 }
 
 /// Whether traffic left at `left` because S3 failed or returned, with no chance to set both flags before.
@@ -122,16 +163,22 @@ fn lost_flag(record: &Record, act: Act<'_>, ended: Time, left: Time) -> bool {
     }
     // With both flags gone, nothing can hold the traffic. Nor can one that only puts a Region back.
     let rejoins = record.is_active_active() && act.by.action() == Action::Activate;
-    if rejoins || (is_lost(here) && !record.was_clear(&[checkers(there)], Period { from: following.from - record.health_check_delay, to: left })) {
+    if rejoins
+        || (is_lost(here)
+            && !record
+                .was_clear(&[checkers(there)], Period { from: following.from - record.health_check_delay, to: left }))
+    {
         return true;
     }
     let (own, theirs) = (Route::within(here), Route::to("s3", here, there));
-    let by_the_run = !act.by.run.input.ungraceful() && record.was_clear(&[own, theirs], Period { from: act.at - TimeDelta::seconds(30), to: ended });
+    let by_the_run = !act.by.run.input.ungraceful()
+        && record.was_clear(&[own, theirs], Period { from: act.at - TimeDelta::seconds(30), to: ended });
     // The schedule needs a minute to begin trying. From then on, it needs a few seconds of the other Region's S3.
     let trying = record.clear_parts(&[own], Period { from: act.at, to: left });
     let by_the_schedule = trying.into_iter().any(|part| {
         let begun = Period { from: part.from + TimeDelta::seconds(70), to: part.to };
-        let outages = record.faults.iter().filter(|state| theirs.meets(&state.fault)).map(|state| record.period_of(state));
+        let outages =
+            record.faults.iter().filter(|state| theirs.meets(&state.fault)).map(|state| record.period_of(state));
         begun.without(outages.collect()).iter().any(|it| it.length() > TimeDelta::seconds(20))
     });
     !by_the_run && !by_the_schedule
@@ -143,15 +190,25 @@ fn schedules_follow_the_writer(record: &Record, places: &Places, acts: &[Act<'_>
     for call in traffic.filter(|call| record.sender(acts, call).is_none() && call.error.is_none()) {
         let Some(origin) = call.origin.as_deref() else { continue };
         let shown = call.at + record.health_check_delay;
-        let around = Period { from: call.at - record.health_check_delay - TimeDelta::seconds(LAST_READ), to: shown + TimeDelta::seconds(1) };
+        let around = Period {
+            from: call.at - record.health_check_delay - TimeDelta::seconds(LAST_READ),
+            to: shown + TimeDelta::seconds(1),
+        };
         let is_still = |place: &Place| place.during(around).all_equal();
-        let was_moved = acts.iter().any(|act| act.moves == Moves::Traffic && Period { from: act.at, to: act.step.ended.unwrap_or(act.by.stopped) }.overlaps(around));
+        let was_moved = acts.iter().any(|act| {
+            act.moves == Moves::Traffic
+                && Period { from: act.at, to: act.step.ended.unwrap_or(act.by.stopped) }.overlaps(around)
+        });
         let anywhere = Route { from: origin, to: None, service: None };
         if !places.writers.iter().all(is_still) || was_moved || record.traffic_was_changed_by_hand(around) {
             continue;
         }
         if let (None, Some(why)) = (places.apart_at(shown - TimeDelta::milliseconds(500)), places.apart_at(around.to)) {
-            let excuse = if record.was_promoted_by_hand(call.at) { Some(Excuse::PromotedByHand) } else { (!record.was_clear(&[anywhere], around)).then_some(Excuse::Unreadable) };
+            let excuse = if record.was_promoted_by_hand(call.at) {
+                Some(Excuse::PromotedByHand)
+            } else {
+                (!record.was_clear(&[anywhere], around)).then_some(Excuse::Unreadable)
+            };
             let what = format!("the schedule in {origin} changed a flag, and then {why}");
             judgement.blame_unless(excuse, Fault::MovedTrafficFromTheWriter, call.at, what);
         }

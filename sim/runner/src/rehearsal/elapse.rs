@@ -4,7 +4,7 @@ use anyhow::Result;
 use chrono::TimeDelta;
 use switchyard_shared::{
     ids::Time,
-    rules::{journal::Entry, lock::Lock},
+    rules::{failovers::Moves, journal::Entry, lock::Lock},
     table::{Peer, Record, Table},
 };
 
@@ -15,7 +15,7 @@ pub async fn elapse(world: &World, time: TimeDelta) -> Result<()> {
         let table = world.table(region)?;
         move_back(&table, time, of_entry).await?;
         move_back(&table, time, of_lock).await?;
-        move_back(&table, time, |peer: &mut Peer| peer.completed_failover.iter_mut().collect()).await?;
+        move_back(&table, time, of_peer).await?;
     }
     Ok(())
 }
@@ -36,5 +36,20 @@ fn of_entry(entry: &mut Entry) -> Vec<&mut Time> {
 
 fn of_lock(lock: &mut Lock) -> Vec<&mut Time> {
     let tenures = lock.latest.values_mut().flat_map(|it| [Some(&mut it.won), it.ended.as_mut(), it.triggered.as_mut()]);
-    tenures.flatten().chain(&mut lock.completed_failover).chain(&mut lock.moved_load).collect()
+    let moves = [&mut lock.any_failover, &mut lock.deactivations].into_iter().flat_map(of_moves);
+    tenures.flatten().chain(moves).chain(&mut lock.moving_until).chain(&mut lock.given_up).collect()
+}
+
+fn of_peer(Peer { failovers, .. }: &mut Peer) -> Vec<&mut Time> {
+    let moves = [&mut failovers.any, &mut failovers.deactivations].into_iter().flat_map(of_moves);
+    moves
+        .chain(&mut failovers.begun)
+        .chain(&mut failovers.triggered)
+        .chain(&mut failovers.moving_until)
+        .chain(&mut failovers.given_up)
+        .collect()
+}
+
+fn of_moves(moves: &mut Moves) -> impl Iterator<Item = &mut Time> {
+    moves.acted.iter_mut().chain(&mut moves.completed)
 }

@@ -72,7 +72,8 @@ impl Rehearsal {
         Ok(())
     }
 
-    async fn record(&self) -> Result<Record> {
+    /// All that has happened so far, for the judge.
+    pub async fn record(&self) -> Result<Record> {
         let (simulator, end) = (self.world.simulator()?, clock::now());
         let plans = plans::parse(self.files.as_array().into_iter().flatten());
         let name = plans.first().context("a judged scenario needs a plan")?.name.clone();
@@ -82,7 +83,8 @@ impl Rehearsal {
             for stored in table.runs(None, usize::MAX, |run| run.input.plan == name).await?.0 {
                 let run = table.run(&stored.key).await?.map_or(stored, |(merged, _)| merged);
                 let execution = executions.iter().find(|it| it.name == run.key.id).context("a run has no execution")?;
-                let stopped = execution.stop_date.and_then(|at| Time::from_timestamp_millis((at * 1000.0).round() as i64));
+                let stopped =
+                    execution.stop_date.and_then(|at| Time::from_timestamp_millis((at * 1000.0).round() as i64));
                 runs.push(RunRecord {
                     region: region.clone(),
                     typed: serde_json::from_str(execution.input.as_deref().unwrap_or_default())?,

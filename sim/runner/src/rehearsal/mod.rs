@@ -2,8 +2,8 @@
 
 mod audience;
 mod calm;
-mod incident;
 mod elapse;
+mod incident;
 mod samples;
 mod stage;
 
@@ -30,15 +30,19 @@ use switchyard_shared::{
 use switchyard_simulator::{Call, Change, Snapshot};
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::{judge::Diary, scenario::Alarms, world::health_check_delay, 
+use crate::{
+    judge::Diary,
     scenario::{
-        Item, Scenario, Source, Step, Steps,
+        Alarms, Item, Scenario, Source, Step, Steps,
         expect::{Expect, Observed},
         invent,
         names::Names,
         plans,
     },
-    world::{Console, DEFAULT_REGIONS, Execution, Job, Outcome, POLL, Platform, Printing, Settings, World},
+    world::{
+        Console, DEFAULT_REGIONS, Execution, Job, Outcome, POLL, Platform, Printing, Settings, World,
+        health_check_delay,
+    },
 };
 
 /// How much had happened at the latest `mark`.
@@ -87,7 +91,10 @@ impl Rehearsal {
         };
         let managed_resources = scenario.managed_resources.clone();
         let settings = Settings { regions: regions.clone(), schedules: scenario.schedules, managed_resources };
-        ensure!(!scenario.judged || matches!(platform, Platform::InProcess(_)), "a judged scenario cannot be played on ministack");
+        ensure!(
+            !scenario.judged || matches!(platform, Platform::InProcess(_)),
+            "a judged scenario cannot be played on ministack"
+        );
         let health_check_delay = health_check_delay(&fleet);
         let world = World::start(platform, fleet, settings).await?;
         let original = world.simulator()?.snapshot();

@@ -13,8 +13,9 @@ use switchyard_shared::{
     plan::Plan,
 };
 
-use crate::{judge::AlarmChange, scenario::one_or_many::OneOrMany, 
-    scenario::{AlarmState, Alarms, Hooks, Scenario, plans::arns},
+use crate::{
+    judge::AlarmChange,
+    scenario::{AlarmState, Alarms, Hooks, Scenario, one_or_many::OneOrMany, plans::arns},
     world::{Console, Hook, HookReply, World},
 };
 
@@ -74,7 +75,13 @@ impl Stage {
     }
 
     /// Neither platform sends alarm events, so we `deliver` them. An alarm already in its state only repeats the event.
-    pub async fn sound(&mut self, world: &World, states: &Alarms, deliver: bool, log: &mut Vec<AlarmChange>) -> Result<()> {
+    pub async fn sound(
+        &mut self,
+        world: &World,
+        states: &Alarms,
+        deliver: bool,
+        log: &mut Vec<AlarmChange>,
+    ) -> Result<()> {
         self.must_have(states)?;
         // Ministack dates a change to the second. In a new one, it comes after the `apply` or change before it.
         tokio::time::sleep(Duration::from_millis(1001 - u64::from(clock::now().timestamp_subsec_millis() % 1000)))
@@ -83,8 +90,8 @@ impl Stage {
         for alarm in &mut self.alarms {
             let Some(&state) = states.get(alarm.arn.name()) else { continue };
             if alarm.state != state {
- log.push(AlarmChange { at: clock::now(), arn: alarm.arn.clone(), state });
- }
+                log.push(AlarmChange { at: clock::now(), arn: alarm.arn.clone(), state });
+            }
             alarm.set(world, state).await?;
             if deliver && state != AlarmState::Missing {
                 events.push((console(world, &alarm.arn), alarm.event()));

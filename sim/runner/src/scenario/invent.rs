@@ -102,38 +102,41 @@ pub struct Setting {
 impl Setting {
     /// On `given`, or on an invented fleet.
     pub fn of(file: &str, bytes: &[u8], given: Option<FleetSpec>) -> Result<Self> {
-    let mut plan = plan::read_file(file, bytes).map_err(anyhow::Error::msg)?;
-    // A rehearsal has no profile for a hosted zone in another account.
-    plan.activate
-        .iter_mut()
-        .chain(&mut plan.deactivate)
-        .flat_map(|step| &mut step.dns)
-        .for_each(|dns| dns.account = None);
-    if let Some(given) = &given {
-        let lacking = plan.arns().filter(|arn| arn.scalable().is_ok() && spec_of(given, arn).is_none()).collect_vec();
-        ensure!(
-            lacking.is_empty(),
-            "the fleet file lacks {}; make it again with `switchyard snapshot {}`",
-            first(5, &lacking).join(", "),
-            quoted(file)
-        );
-        // The Region that fails first is the one with the load.
-        let scaled = plan.regions.iter().flat_map(|region| plan.scaled_in(region));
-        let scaled = scaled.flat_map(|placed| [Some(placed.arn), placed.source]).flatten().unique().collect_vec();
-        plan.regions.sort_by_key(|region| {
-            let specs = scaled.iter().filter(|arn| arn.is_in(region)).filter_map(|arn| spec_of(given, arn));
-            Reverse(specs.map(|spec| u64::from(spec.desired)).sum::<u64>())
-        });
-    }
-    let (loaded, standby) = direction(&plan).context("the plan has no Region")?;
-    let ours: Plan = in_our_account(&plan, &plan)?;
-    let fleet = match given {
-        None => fleet(std::slice::from_ref(&ours)),
-        Some(given) if json!(given).to_string().contains(own_account(&plan)) => completed(in_our_account(&given, &plan)?, &ours),
-        // A fleet that is written without ARNs is in the local stack's account already.
-        Some(given) => completed(given, &ours),
-    };
-    Ok(Self { plan: ours, fleet, loaded: loaded.clone(), standby: standby.clone() })
+        let mut plan = plan::read_file(file, bytes).map_err(anyhow::Error::msg)?;
+        // A rehearsal has no profile for a hosted zone in another account.
+        plan.activate
+            .iter_mut()
+            .chain(&mut plan.deactivate)
+            .flat_map(|step| &mut step.dns)
+            .for_each(|dns| dns.account = None);
+        if let Some(given) = &given {
+            let lacking =
+                plan.arns().filter(|arn| arn.scalable().is_ok() && spec_of(given, arn).is_none()).collect_vec();
+            ensure!(
+                lacking.is_empty(),
+                "the fleet file lacks {}; make it again with `switchyard snapshot {}`",
+                first(5, &lacking).join(", "),
+                quoted(file)
+            );
+            // The Region that fails first is the one with the load.
+            let scaled = plan.regions.iter().flat_map(|region| plan.scaled_in(region));
+            let scaled = scaled.flat_map(|placed| [Some(placed.arn), placed.source]).flatten().unique().collect_vec();
+            plan.regions.sort_by_key(|region| {
+                let specs = scaled.iter().filter(|arn| arn.is_in(region)).filter_map(|arn| spec_of(given, arn));
+                Reverse(specs.map(|spec| u64::from(spec.desired)).sum::<u64>())
+            });
+        }
+        let (loaded, standby) = direction(&plan).context("the plan has no Region")?;
+        let ours: Plan = in_our_account(&plan, &plan)?;
+        let fleet = match given {
+            None => fleet(std::slice::from_ref(&ours)),
+            Some(given) if json!(given).to_string().contains(own_account(&plan)) => {
+                completed(in_our_account(&given, &plan)?, &ours)
+            }
+            // A fleet that is written without ARNs is in the local stack's account already.
+            Some(given) => completed(given, &ours),
+        };
+        Ok(Self { plan: ours, fleet, loaded: loaded.clone(), standby: standby.clone() })
     }
 }
 

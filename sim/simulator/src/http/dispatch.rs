@@ -123,8 +123,13 @@ impl Dispatcher {
     }
 
     pub fn faults(&self) -> Vec<FaultState> {
-        let state = |rule: &Rule| FaultState { fault: rule.fault.clone(), added: rule.added, ends: rule.ends, fired: rule.fired };
- self.rules.iter().map(state).collect()
+        let state = |rule: &Rule| FaultState {
+            fault: rule.fault.clone(),
+            added: rule.added,
+            ends: rule.ends,
+            fired: rule.fired,
+        };
+        self.rules.iter().map(state).collect()
     }
 
     pub fn dispatch(&mut self, mut call: Call, protocol: Protocol) -> (LogEntry, Decision) {

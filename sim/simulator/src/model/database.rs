@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use chrono::TimeDelta;
 use itertools::Itertools;
 
-use super::{timeline::Timeline, Scope, Time, World, build::split_arn, lag::LagChange};
+use super::{Scope, Time, World, build::split_arn, lag::LagChange, timeline::Timeline};
 use crate::{Behavior, DatabaseSpec, DatabaseState, Replication, Risk, Stage, WriterPoint};
 
 #[derive(Clone)]
@@ -150,7 +150,9 @@ impl World {
         ensure!(spec.instances <= 16, "`instances` is at most 16");
         if let Some(source) = &spec.replica_of {
             ensure!(!is_cluster, "`replicaOf` is for instances only");
-            let found = self.source_of(database).with_context(|| format!("`replicaOf`: no other instance is named {source}"))?;
+            let found = self
+                .source_of(database)
+                .with_context(|| format!("`replicaOf`: no other instance is named {source}"))?;
             let is_circle = self.source_of(found).is_some_and(|it| it.index == index);
             ensure!(!is_circle, "`replicaOf`: {source} replicates this instance");
         }

@@ -1,11 +1,12 @@
 //! A database's replication lag over time, as CloudWatch publishes it.
 
+use std::time::Duration;
+
 use chrono::TimeDelta;
+use itertools::Itertools;
 
 use super::{Database, Time, World};
-use std::time::Duration;
-use itertools::Itertools;
-use crate::{LagPoint, Span, LagInOutage, Replication};
+use crate::{LagInOutage, LagPoint, Replication, Span};
 
 /// How far the first reading reaches back before the simulator's start.
 const HISTORY: TimeDelta = TimeDelta::hours(24);

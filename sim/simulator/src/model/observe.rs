@@ -1,6 +1,6 @@
 //! Takes snapshots.
 
-use super::{RoutingControl, Time, Balancer, Resource, Traffic, World};
+use super::{Balancer, Resource, RoutingControl, Time, Traffic, World};
 use crate::{ControlPoint, Kind, ResourceState, ShiftState, Snapshot};
 
 impl World {

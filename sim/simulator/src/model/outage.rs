@@ -15,8 +15,9 @@ impl Outage {
     /// None unless the fault hangs or fails every call, narrowed by nothing but `region` and `action`.
     pub fn of(fault: &Fault, ends: Option<Time>) -> Option<Self> {
         let Fault { caller, origin, account, resource, page, nth, times, .. } = fault;
-        let narrowed =
-            [caller, origin, account, resource].iter().any(|it| it.is_some()) || page.is_some() || nth.or(*times).is_some();
+        let narrowed = [caller, origin, account, resource].iter().any(|it| it.is_some())
+            || page.is_some()
+            || nth.or(*times).is_some();
         let pattern = |text: &Option<String>| WildMatch::new(text.as_deref().unwrap_or("*"));
         (matches!(fault.effect, Effect::Hang | Effect::Fail) && !narrowed).then(|| Self {
             region: pattern(&fault.region),

@@ -27,7 +27,8 @@ impl World {
         if self.served.is_empty() {
             return;
         }
-        let writers: BTreeMap<_, _> = self.databases.iter().map(|it| (it.family.clone(), self.writer_of(&it.family))).collect();
+        let writers: BTreeMap<_, _> =
+            self.databases.iter().map(|it| (it.family.clone(), self.writer_of(&it.family))).collect();
         let mut healthy = BTreeMap::new();
         for resource in &self.resources {
             *healthy.entry(resource.scope.region.clone()).or_default() += self.healthy_now(resource);

@@ -1,0 +1,93 @@
+//! Whether customers and the writer have come apart, going only by what could be read, and how to mend that.
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::live::{Regions, Shown, Sign, Subject};
+use crate::{
+    ids::{Deployment, Region},
+    input::{Action, Input, Mode},
+    plan::Plan,
+};
+
+/// A command, and what it is for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Way {
+    pub purpose: String,
+    pub command: String,
+}
+
+impl std::fmt::Display for Way {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {}", self.purpose, self.command)
+    }
+}
+
+/// The signs that show a Region.
+fn placed(signs: &[Sign]) -> impl Iterator<Item = (&Sign, &Shown)> + Clone {
+    signs.iter().filter_map(|sign| Some((sign, sign.shown.as_ref().ok().filter(|shown| !shown.regions.is_empty())?)))
+}
+
+pub(super) fn why(signs: &[Sign]) -> Option<String> {
+    let words = |regions: &Regions| regions.iter().join(" and ");
+    let traffic = placed(signs).filter(|(sign, _)| sign.subject == Subject::Traffic);
+    let databases = placed(signs).filter(|(sign, _)| sign.subject != Subject::Traffic);
+
+    let miswired = signs.iter().find_map(|sign| sign.shown.as_ref().ok()?.miswired.clone());
+    let from_the_writer = || {
+        traffic.clone().cartesian_product(databases.clone()).find_map(|((name, served), (database, writer))| {
+            served.regions.is_disjoint(&(&writer.regions | &writer.possible)).then(|| {
+                let (there, here) = (words(&served.regions), words(&writer.regions));
+                format!(
+                    "step {} sends customers to {there}, but the writer of step {} is in {here}",
+                    name.step, database.step
+                )
+            })
+        })
+    };
+    let from_each_other = || {
+        traffic.clone().tuple_combinations().find_map(|((one, first), (another, second))| {
+            first.regions.is_disjoint(&second.regions).then(|| {
+                let (there, here) = (words(&first.regions), words(&second.regions));
+                format!("step {} sends customers to {there}, but step {} sends them to {here}", one.step, another.step)
+            })
+        })
+    };
+    miswired.or_else(from_the_writer).or_else(from_each_other)
+}
+
+pub(super) fn ways(plan: &Plan, deployment: &Deployment, signs: &[Sign]) -> Vec<Way> {
+    // A run could not move a name that does not follow its flags.
+    if signs.iter().flat_map(|sign| &sign.shown).any(|shown| shown.miswired.is_some()) {
+        let command = deployment.command(&format!("enable-dns-switch {}", plan.name));
+        return vec![Way { purpose: "To repair the name".into(), command }];
+    }
+    plan.regions.iter().filter_map(|region| way_to(plan, &deployment.in_region(region), signs)).collect()
+}
+
+/// None if no run can bring the writer there.
+fn way_to(plan: &Plan, deployment: &Deployment, signs: &[Sign]) -> Option<Way> {
+    let region: &Region = &deployment.region;
+    let elsewhere =
+        placed(signs).filter(|(sign, shown)| sign.subject != Subject::Traffic && !shown.regions.iter().eq([region]));
+    let replicas = elsewhere.clone().filter(|(sign, _)| sign.subject == Subject::Replica).collect_vec();
+    if replicas.iter().any(|(_, shown)| !shown.has_replica) {
+        return None;
+    }
+    let moves_writer = |action| plan.steps(action, region).iter().any(|step| step.database.is_some());
+    let can = |action: &Action| {
+        !plan.steps(*action, region).is_empty() && (elsewhere.clone().next().is_none() || moves_writer(*action))
+    };
+    let input = match [Action::Activate, Action::Deactivate].into_iter().find(can)? {
+        Action::Activate => Input { to: Some(region.clone()), ..Input::new(&plan.name, Action::Activate) },
+        action => {
+            Input { away_from: plan.other_region(region).map(Region::to_string), ..Input::new(&plan.name, action) }
+        }
+    };
+    let (mode, cost) = match replicas[..] {
+        [] => (None, ""),
+        _ => (Some(Mode::Ungraceful), ", which promotes its replica and may lose data"),
+    };
+    let command = deployment.command(&Input { mode, ..input }.command_line());
+    Some(Way { purpose: format!("To bring it together in {region}{cost}"), command })
+}

@@ -1,0 +1,165 @@
+//! What a database or traffic step would meet if it ran now. `check-plan` answers, as its role can read them all.
+
+use std::time::Duration;
+
+use futures::future::join_all;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{Situation, database, routing};
+use crate::{
+    aws::Aws,
+    clock,
+    error::{ErrorName, Result, one_line},
+    input::Input,
+    observer::Observer,
+    plan::{Accounts, Plan},
+    run::{AnySwitch, Run},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum About {
+    /// Of a database step that has passed: is the writer still here?
+    Writer,
+    /// Of a step that is to come: would it be refused?
+    Move,
+    /// As `Move`, with the lag, for a person who is about to decide.
+    Lag,
+}
+
+impl About {
+    /// With a moment for the call itself.
+    fn time_limit(self) -> Duration {
+        Duration::from_secs(match self {
+            Self::Writer | Self::Lag => 8,
+            // The writer's Region gets 12 seconds.
+            Self::Move => 20,
+        })
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Question {
+    at: Situation,
+    accounts: Accounts,
+    steps: Vec<AskedStep>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct AskedStep {
+    name: String,
+    switch: AnySwitch,
+    about: About,
+    after_hook: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Forecast {
+    pub step: String,
+    /// In words, with the limit.
+    pub lag: Option<String>,
+    pub obstacle: Option<Obstacle>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Obstacle {
+    WriterMoved(String),
+    Refused(String),
+    /// The step could not even read its own Region.
+    Unreadable(String),
+}
+
+impl Forecast {
+    /// The lag, and whether the run as it stands must fail.
+    pub fn words(&self) -> String {
+        let lag = self.lag.as_deref().unwrap_or("lag unknown (check-plan did not answer)");
+        match &self.obstacle {
+            Some(Obstacle::Refused(why)) => {
+                format!("{lag}. As it stands, the run must fail there: {}", one_line(why, 600))
+            }
+            _ => lag.into(),
+        }
+    }
+}
+
+impl Question {
+    /// About steps of a whole run, by their places.
+    pub fn about(whole: &Run, asked: &[(usize, About)]) -> Result<Self> {
+        let step = |&(place, about): &(usize, About)| {
+            let (name, after_hook) = (whole.steps[place].name.clone(), whole.has_hook_before(place));
+            Some(AskedStep { name, switch: whole.steps[place].switch()?.switch.clone(), about, after_hook })
+        };
+        let at = Situation { began: clock::now(), ..Situation::of(whole, 0, clock::now())? };
+        Ok(Self { at, accounts: whole.accounts.clone(), steps: asked.iter().filter_map(step).collect() })
+    }
+
+    /// About the lag of each database that `input` would move, for a run that has not begun.
+    pub fn about_lags(aws: &Aws, plan: &Plan, input: &Input) -> Result<Self> {
+        let mut at = Situation::without_run(plan, &aws.deployment, clock::now())?;
+        at.input = input.clone();
+        let (mut steps, mut after_hook) = (Vec::new(), false);
+        for step in plan.steps(input.action, at.here()) {
+            let is_left_out = input.ungraceful() && step.kind().and_then(|kind| kind.ungraceful()).is_some();
+            if is_left_out || input.skip_steps.contains(&step.name) {
+                continue;
+            }
+            after_hook |= step.lambda.is_some();
+            let switch = step.database.clone().map(AnySwitch::Database);
+            steps.extend(switch.map(|switch| AskedStep {
+                name: step.name.clone(),
+                switch,
+                about: About::Lag,
+                after_hook,
+            }));
+        }
+        Ok(Self { at, accounts: plan.accounts.clone(), steps })
+    }
+
+    /// If `check-plan` does not answer, nothing is known to stand in the way.
+    pub async fn ask(&self, aws: &Aws) -> Vec<Forecast> {
+        let Some(time_limit) = self.steps.iter().map(|step| step.about.time_limit()).max() else { return Vec::new() };
+        let reply =
+            aws.here().invoke(&aws.deployment.function("check-plan"), &json!({"forecast": self}), time_limit).await;
+        let reply = reply.inspect_err(|error| tracing::warn!(%error, "no forecast"));
+        reply.ok().and_then(|reply| serde_json::from_value(reply).ok()).unwrap_or_else(|| {
+            self.steps.iter().map(|step| Forecast { step: step.name.clone(), lag: None, obstacle: None }).collect()
+        })
+    }
+
+    pub async fn answer(&self, aws: &Aws) -> Vec<Forecast> {
+        let observer = Observer::new(aws, &self.accounts);
+        join_all(self.steps.iter().map(|step| Box::pin(self.forecast(&observer, step)))).await
+    }
+
+    async fn forecast(&self, observer: &Observer<'_>, step: &AskedStep) -> Forecast {
+        let at = Situation { is_glance: step.about == About::Lag, now: clock::now(), ..self.at.clone() };
+        let tried = async {
+            let time_limit = step.about.time_limit() - Duration::from_secs(2);
+            let tried =
+                tokio::time::timeout(time_limit, super::try_out(&step.switch, observer, &at, step.after_hook)).await;
+            match tried.unwrap_or_else(|_| Err(crate::error::Error::too_slow())) {
+                Err(error) if error.name == ErrorName::SwitchRefused => Some(Obstacle::Refused(error.to_string())),
+                Err(error) if error.transient => Some(Obstacle::Unreadable(error.to_string())),
+                // The step has a role of its own, which may be allowed what this one is not.
+                Err(_) | Ok(()) => None,
+            }
+        };
+        let (lag, obstacle) = match (&step.switch, step.about) {
+            (AnySwitch::Database(database), About::Writer) => {
+                (None, database::writer_moved(database, &step.name, observer, &at).await.map(Obstacle::WriterMoved))
+            }
+            (AnySwitch::Database(database), About::Lag) => {
+                futures::join!(database::lag_words(database, observer, &at), tried)
+            }
+            (AnySwitch::RoutingControls(controls), _) => {
+                let (rule, tried) = futures::join!(routing::refusing_rule(controls, observer, &at), tried);
+                (None, rule.map(Obstacle::Refused).or(tried))
+            }
+            _ => (None, tried.await),
+        };
+        Forecast { step: step.name.clone(), lag, obstacle }
+    }
+}
