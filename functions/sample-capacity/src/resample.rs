@@ -6,9 +6,9 @@ use itertools::Itertools;
 use switchyard_shared::{
     aws::{Aws, briefly},
     error::Result,
-    runtime::StepContext,
     rules::lock::Lock,
     run::{ResourceStatus, Run, State},
+    runtime::StepContext,
 };
 
 use crate::sources;

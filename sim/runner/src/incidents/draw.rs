@@ -114,10 +114,12 @@ impl<'a> Draw<'a> {
             self.trouble();
         }
         self.one_of(&[
-            (64, Self::failover),
-            (28, Self::other_action),
+            (56, Self::failover),
+            (24, Self::other_action),
             (4, Self::change_of_mind),
             (4, Self::resume_under_a_new_plan),
+            (6, Self::lag_around_an_outage),
+            (6, Self::alarms_clear_in_any_order),
         ]);
         self.pause();
         while self.chance(45) {
@@ -150,6 +152,10 @@ impl<'a> Draw<'a> {
 
     fn sleep(&mut self) {
         let time = self.pick(&["100ms", "1s", "5s", "20s", "45s", "70s", "150s"]);
+        self.pass(time);
+    }
+
+    pub fn pass(&mut self, time: &str) {
         self.add(format!("{time} pass."), [json!({"sleep": time})]);
     }
 

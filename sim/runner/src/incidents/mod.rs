@@ -3,6 +3,7 @@
 mod draw;
 mod file;
 mod people;
+mod sequences;
 mod world;
 
 use std::{

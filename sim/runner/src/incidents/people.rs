@@ -28,31 +28,6 @@ impl<'a> Draw<'a> {
         self.start(to, &input);
     }
 
-    /// A failover is stopped as it moves something, and taken back at once.
-    pub fn change_of_mind(&mut self) {
-        self.failover();
-        self.until_a_write();
-        self.cancel();
-        self.add("1s pass.", [json!({"sleep": "1s"})]);
-        self.failover();
-    }
-
-    /// A failover that leaves a step out is stopped, and resumed once the plan has changed.
-    pub fn resume_under_a_new_plan(&mut self) {
-        let to = self.other(self.home);
-        let skipped = self.random.choice(self.plan().steps(Action::Activate, to)).map(|step| step.name.clone());
-        let mode = self.chance(60).then_some(Mode::Ungraceful);
-        let input =
-            Input { to: Some(to.clone()), mode, skip_steps: Vec::from_iter(skipped), ..self.input(Action::Activate) };
-        self.home = to;
-        self.start(to, &input);
-        self.add("1s pass.", [json!({"sleep": "1s"})]);
-        self.cancel();
-        self.change_the_plan();
-        self.add("5s pass.", [json!({"sleep": "5s"})]);
-        self.resume();
-    }
-
     pub fn other_action(&mut self) {
         self.one_of(&[
             (20, Self::restore),
@@ -70,7 +45,7 @@ impl<'a> Draw<'a> {
         ]);
     }
 
-    fn input(&self, action: Action) -> Input {
+    pub fn input(&self, action: Action) -> Input {
         Input::new(&self.plan().name, action)
     }
 
@@ -99,7 +74,7 @@ impl<'a> Draw<'a> {
     }
 
     /// From the console, or now and then with the command, whose following costs time.
-    fn start(&mut self, region: &Region, input: &Input) {
+    pub fn start(&mut self, region: &Region, input: &Input) {
         let line = input.command_line();
         let what = if self.chance(10) { json!(line) } else { json!(input) };
         self.add(format!("In {region}: {line}"), [json!({"region": region}), json!({"start": what})]);
@@ -120,13 +95,13 @@ impl<'a> Draw<'a> {
         self.start(region, &input);
     }
 
-    fn resume(&mut self) {
+    pub fn resume(&mut self) {
         let (region, mut input) = (self.region(60), self.input(Action::Resume));
         self.add_options(&mut input, region, 35);
         self.start(region, &input);
     }
 
-    fn cancel(&mut self) {
+    pub fn cancel(&mut self) {
         let region = self.region(80);
         match self.chance(50) {
             true => self.command(region, format!("cancel {}", self.plan().name)),
@@ -169,7 +144,7 @@ impl<'a> Draw<'a> {
     }
 
     /// Mostly those that fire one trigger. As a Region fails, others may fire with them, and clear in any order.
-    fn alarms(&mut self) {
+    pub fn alarms(&mut self) {
         let all = self.plan().arns().filter(|arn| arn.kind() == Kind::Alarm).map(Arn::name).unique().collect_vec();
         let away = self.other(self.home);
         let triggers = self.plan().triggers.iter().filter(|it| !it.firing().is_empty());
@@ -199,7 +174,7 @@ impl<'a> Draw<'a> {
         }
     }
 
-    fn change_the_plan(&mut self) {
+    pub fn change_the_plan(&mut self) {
         let mut plan = self.plan().clone();
         let file = self.pick(&["renamed.yaml", "renamed.yaml", "stricter.yaml", "original.yaml"]);
         let renamed = plan.all_steps().filter(|step| step.scale.is_none()).map(|step| step.name.clone()).collect_vec();

@@ -76,7 +76,7 @@ impl<'a> Draw<'a> {
     }
 
     /// Its services and its functions can return one before the other.
-    fn region_dies(&mut self) {
+    pub fn region_dies(&mut self) {
         let (region, effect) = (self.region(80), self.effect());
         let services =
             self.lasting(format!("The services of {region} return."), [json!({"region": region, "effect": effect})]);
@@ -98,7 +98,7 @@ impl<'a> Draw<'a> {
         self.add(format!("{region} fails for {seconds}s, returns, and fails for {seconds}s again."), steps);
     }
 
-    fn partition(&mut self) {
+    pub fn partition(&mut self) {
         let (a, b) = (self.home, self.other(self.home));
         let cuts =
             [(a, b), (b, a)].map(|(origin, region)| json!({"origin": origin, "region": region, "effect": "hang"}));
@@ -106,7 +106,7 @@ impl<'a> Draw<'a> {
         self.add("The Regions are cut off from each other.", steps);
     }
 
-    fn service_fails(&mut self) {
+    pub fn service_fails(&mut self) {
         let (region, service) = (self.region(60), self.pick(&SERVICES));
         let effect = self.pick(&["hang", "fail", "fail", "throttle"]);
         let fault = json!({"region": region, "action": format!("{service}:*"), "effect": effect});
@@ -137,14 +137,14 @@ impl<'a> Draw<'a> {
         );
     }
 
-    fn lag_rises(&mut self) {
+    pub fn lag_rises(&mut self) {
         let (lag, age) = (self.pick(&["45s", "95s", "10m", "800ms"]), self.pick(&["0s", "0s", "0s", "1m", "6m"]));
         let arns = self.plan().all_steps().flat_map(|step| &step.database).flat_map(|it| &it.arns).unique();
         let steps = arns.map(|arn| update(arn, json!({"lag": lag, "lagAge": age}))).collect_vec();
         if !steps.is_empty() {
             self.add(format!("The lag becomes {lag}, and CloudWatch shows it {age} late."), steps);
             if self.chance(50) {
-                self.add("70s pass.", [json!({"sleep": "70s"})]);
+                self.pass("70s");
             }
         }
     }

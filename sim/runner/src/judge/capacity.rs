@@ -137,7 +137,10 @@ fn why_live(record: &Record, places: &Places, region: &str, at: Time) -> Option<
     };
     let completed =
         || record.failovers().filter(is_whole).filter_map(|run| Some((run, run.succeeded().filter(|it| *it < at)?)));
-    let hooks = acts.iter().filter(|act| act.moves == Moves::Hook && act.at < at).map(|act| (act.by, act.step.ended.unwrap_or(act.at).min(at)));
+    let hooks = acts
+        .iter()
+        .filter(|act| act.moves == Moves::Hook && act.at < at)
+        .map(|act| (act.by, act.step.ended.unwrap_or(act.at).min(at)));
     let (arrival, arrived) =
         completed().chain(hooks).filter(|(run, _)| run.region == region).max_by_key(|(_, at)| *at)?;
     let takes_it_away = |run: &RunRecord| !record.is_active_active() || run.action() == Action::Deactivate;
