@@ -2,6 +2,7 @@
 
 mod common;
 mod import;
+mod incidents;
 mod init;
 mod snapshot;
 mod traffic;

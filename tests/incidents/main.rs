@@ -2,6 +2,7 @@
 //!
 //! `INCIDENTS` says how many each plan gets, and `SEED` which. A failure is shrunk, and saved under `target/tmp`.
 
+mod doctored;
 #[path = "../staging/mod.rs"]
 mod staging;
 
@@ -11,13 +12,15 @@ use itertools::Itertools;
 use libtest_mimic::{Arguments, Failed, Trial};
 use switchyard_runner::{Search, Tally};
 
-const QUICK_SHARE: u64 = 6;
+const QUICK_SHARE: u64 = 4;
 
 fn main() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/incidents/plans");
     let plans = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).sorted();
     let trials =
         plans.map(|plan| Trial::test(plan.file_stem().unwrap().to_string_lossy().into_owned(), move || search(&plan)));
+    let doctored = || doctored::each_broken_promise_is_named().map_err(|error| format!("{error:#}").into());
+    let trials = trials.chain([Trial::test("the-judge-names-each-broken-promise", doctored)]);
     // Each search uses every core.
     libtest_mimic::run(&Arguments { test_threads: Some(1), ..Arguments::from_args() }, trials.collect()).exit();
 }
