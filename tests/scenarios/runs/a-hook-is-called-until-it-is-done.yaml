@@ -31,17 +31,19 @@ steps:
         move-traffic:
           - {StepName: move-traffic, ExecutionId: *execution, switchyard: {attempt: 1}}
           - {StepName: move-traffic, ExecutionId: *execution, switchyard: {attempt: 2}}
-      calls: [{region: us-east-1, caller: "*call-hook", count: 1}]
+      calls: [{region: us-east-1, caller: "*call-hook", write: true, count: 1}]
       order:
         - {action: "lambda:InvokeFunction", resource: drain, region: us-east-1}
         - {action: "lambda:InvokeFunction", resource: promote, region: us-west-2}
         - {action: "lambda:InvokeFunction", resource: move-traffic, region: us-west-2}
 
-  - say: Ungraceful mode skips the hook that allows it, so the silent Region is never called.
+  - say: Ungraceful mode skips the hook that allows it, so the silent Region is only asked for its lock.
   - mark
   - fault: {region: us-east-1, effect: hang}
   - run: deactivate shop --away-from us-east-1 --ungraceful
   - expect:
       says: "drain: skipped in ungraceful mode"
       hooks: {drain: 0, promote: [{switchyard: {mode: ungraceful}}], move-traffic: 1}
-      calls: [{region: us-east-1, caller: "*call-hook", count: 0}]
+      calls:
+        - {region: us-east-1, caller: "*call-hook", action: "lambda:*", count: 0}
+        - {region: us-east-1, caller: "*call-hook", count: "<= 2"}

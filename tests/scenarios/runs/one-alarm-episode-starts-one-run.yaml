@@ -32,7 +32,14 @@ steps:
   - expect:
       executions: 1
       fleet: {checkout: {capacity: 12/12/30, healthy: 12}}
-      calls: [{region: us-east-1, count: 2}, {region: us-east-1, caller: "*sample-capacity", count: 2}]
+      # The silent Region is only asked for its lock. An answer stands for 2 s, so how often depends on the clock.
+      calls:
+        - {region: us-east-1, action: "dynamodb:GetItem", params: {Key: {pk: {S: lock}}}}
+        - {region: us-east-1, count: "<= 9"}
+        - {region: us-east-1, action: "ecs:*", count: 0}
+        - {region: us-east-1, action: "*autoscaling:*", count: 0}
+        - {region: us-east-1, action: "cloudwatch:*", count: 0}
+        - {region: us-east-1, action: "states:*", count: 0}
       notices:
         "*": 2
         "activate shop started in us-west-2*Triggered by alarm*switchyard cancel shop --region us-west-2": 1

@@ -37,8 +37,8 @@ steps:
       calls:
         - {action: "cloudwatch:DescribeAlarms", account: "444455556666"}
         - {account: "111122223333", action: "ecs:*", resource: cart, count: 0}
-        - {region: us-east-1, count: 1}
-        - {region: us-east-1, action: "dynamodb:GetItem", caller: "*sample-capacity", count: 1}
+        - {region: us-east-1, count: 2}
+        - {region: us-east-1, action: "dynamodb:GetItem", count: 2}
         # Once a function, however many resources and looks.
         - {caller: "*scale-service", action: "sts:AssumeRole", params: {RoleArn: *member, ExternalId: shop}, count: 1}
         - {caller: "*poll-target-health", action: "sts:AssumeRole", params: {RoleArn: *member}, count: 1}

@@ -16,18 +16,18 @@ steps:
   - run: enable-dns-switch shop --yes
   # The checkers cannot read the flag, so the write succeeds and moves nothing.
   - change: {updateBucket: {region: us-west-2, set: {checkersGet: 403}}}
-  - run: activate shop --to us-west-2
+  - run: activate shop --to us-west-2 --ungraceful
   - expect: {error: StepTimedOut, says: [have not yet taken us-east-1 out, It stays set]}
   - region: us-east-1
   - mark
   - invoke: switch-traffic
   - expect: {writes: 0}
 
-  - run: activate shop --to us-east-1
+  - run: activate shop --to us-east-1 --ungraceful
   - change: {updateBucket: {region: us-west-2, set: {checkersGet: null}}}
   - fault: {region: us-east-1, action: "s3:PutObject", caller: "*", effect: fail}
   - region: us-west-2
-  - run: activate shop --to us-west-2
+  - run: activate shop --to us-west-2 --ungraceful
   - expect: {error: SwitchRefused, says: ["a stale flag in us-east-1", cannot be changed]}
   - run: restore shop --force
   - change: {clearFaults: {}}

@@ -19,14 +19,13 @@ steps:
   - until: {notices: {needs approval: 2}}
   - expect: {hooks: {promote: 1}}
 
-  - say: A fail-back that ends while this run still goes does not show that the load has left.
+  - say: A fail-back promotes the other database, so this run's own promotion no longer stands.
   - run: activate shop --to us-east-1 --force
-  - run: decline shop
   - join
-  - expect: {error: Declined}
-  - run: restore shop
-  - expect: {error: RestoreRefused, fleet: {checkout: 12/12/30}}
-
-  - say: But it has promoted the other database, so this run's own promotion no longer stands.
+  - expect: {error: Superseded}
   - run: resume shop
-  - expect: {error: InvalidInput, says: "out of date*switchyard activate shop --to us-west-2"}
+  - expect: {error: Superseded, says: "cannot be resumed*switchyard activate shop --to us-west-2", hooks: {promote: 2}}
+
+  - say: It has moved nothing since, so the load has left.
+  - run: restore shop
+  - expect: {fleet: {checkout: unchanged}}
