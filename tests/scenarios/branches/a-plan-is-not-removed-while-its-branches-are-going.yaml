@@ -1,0 +1,12 @@
+fleet: _fleet.yaml
+plan:
+  activate:
+    - {name: confirm, approval: {}}
+    - {name: promote, needs: [], lambda: {}}
+steps:
+  - start: activate shop --to us-west-2
+  - until: {notices: {needs approval: 1}}
+  - run: remove shop
+  - expect: {exit: 1, says: "is going in us-west-2*cancel shop"}
+  - run: approve shop
+  - join
