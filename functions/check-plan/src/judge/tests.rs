@@ -66,7 +66,7 @@ fn only_this_plans_capacity_that_is_raised_for_a_day_is_reported() {
             releasing: false,
             watch: <_>::default(),
         };
-        let entry = Entry::with_hold(None, &arn, hold, Capacity { desired: 2, bounds: None }, &[Write::Desired(9)]);
+        let entry = Entry::with_hold(None, &arn, hold, at, Capacity { desired: 2, bounds: None }, &[Write::Desired(9)]);
         let journal = Records(BTreeMap::from([(arn.identity(), Ok(entry.unwrap()))]));
         let (name, judgement) =
             shifts::old_holds("shop", &deployment(), &journal, at + TimeDelta::hours(hours)).remove(0);

@@ -3,7 +3,7 @@
 use switchyard_core::{
     error::ErrorName::{ResourceUnusable, ZonalShiftRefused},
     fleet::{Evidence, Member, Resource},
-    rules::balance::{Return, judge},
+    rules::balance::{Return, judge, judge_health},
     run::{
         ResourceStatus,
         State::{Failed, Pending, Ready},
@@ -114,5 +114,25 @@ fn a_group_that_cannot_even_out_says_so_at_once() {
         assert_eq!((row.state, row.error), (state, error), "{spread:?}, {suspended}");
         says(&row.reason, why);
         says(&row.reason, "the load balancers stay shifted");
+    }
+}
+
+#[test]
+#[rustfmt::skip]
+fn with_cross_zone_on_the_returning_zones_members_need_only_be_healthy() {
+    // Members are listed by zone, a first. Those before `sick` are unhealthy.
+    for (case, spread, sick, to, state, why) in [
+        ("all healthy",                [4, 4, 4], 0, 'a', Ready,   "4 of 4 in us-west-2a are healthy"),
+        ("uneven",                     [1, 6, 6], 0, 'a', Ready,   "1 of 1"),
+        ("none there",                 [0, 6, 6], 0, 'a', Ready,   "0 of 0"),
+        ("unhealthy in another zone",  [4, 4, 4], 4, 'b', Ready,   "4 of 4 in us-west-2b"),
+        ("one is unhealthy",           [4, 4, 4], 1, 'a', Pending, "only 3 of 4"),
+        ("all are unhealthy",          [4, 4, 4], 4, 'a', Pending, "stay shifted, unless you use --ungraceful"),
+    ] {
+        let (members, mut row) = (instances(spread, 1), row(&group_arn(WEST, "hosts")));
+        let world = evidence(&members, &[("web", healthy(&members[sick..]))]);
+        judge_health(&mut row, &group(12, &members, &["web"]), &world, &[zone(to)].into());
+        assert_eq!(row.state, state, "{case}");
+        says(row.reason, why);
     }
 }

@@ -15,10 +15,6 @@ fn hook(name: &str) -> Value {
     hook_step(name, json!({}))
 }
 
-fn needing(step: Value, needs: &[&str]) -> Value {
-    with(step, json!({"needs": needs}))
-}
-
 fn fork() -> Plan {
     plan(json!({"activate": [
         scale_step("up", &["web"]),

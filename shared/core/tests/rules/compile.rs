@@ -137,11 +137,22 @@ fn a_resume_repeats_scale_steps_but_no_finished_hook_or_approval() {
 }
 
 #[test]
-fn a_resume_goes_on_when_the_plan_has_dropped_what_was_skipped() {
-    let skips = skipping(&["rest"], &["api"], input(Activate));
-    let earlier = compile(&shop(), skips.clone(), None).unwrap();
+fn a_resume_is_refused_when_the_plan_has_dropped_what_was_skipped_or_accepted() {
     let smaller = plan(json!({"activate": [scale_step("up", &["web"])]}));
-    assert_eq!(outline(&compile(&smaller, skips, Some(&earlier)).unwrap()), "up(web)");
+    let accepting = Input { accept: [("api".into(), 3)].into(), ..input(Activate) };
+    for (input, lost) in [
+        (skipping(&["rest"], &[], input(Activate)), Some("rest")),
+        (skipping(&[], &["api"], input(Activate)), Some("api")),
+        (accepting, Some("api")),
+        (input(Activate), None),
+    ] {
+        let earlier = compile(&shop(), input.clone(), None).unwrap();
+        let resumed = compile(&smaller, input, Some(&earlier));
+        match lost {
+            Some(name) => says(resumed.unwrap_err(), &format!("accepts {name}, which the plan no longer has")),
+            None => assert_eq!(outline(&resumed.unwrap()), "up(web)"),
+        }
+    }
 }
 
 #[test]

@@ -11,6 +11,7 @@ use switchyard_core::{
     rules::{
         floor::{Floor, Holder, Trouble, Watch},
         journal::{Entry, Hold},
+        live::Live,
         lock::Lock,
     },
 };
@@ -19,7 +20,7 @@ use crate::given::*;
 
 fn entry(service: &str, holds: Vec<Hold>) -> Entry {
     let arn = service_arn(WEST, service);
-    let first = Entry::with_hold(None, &arn, holds[0].clone(), capacity("2"), &[Write::Desired(9)]);
+    let first = Entry::with_hold(None, &arn, holds[0].clone(), minute(0), capacity("2"), &[Write::Desired(9)]);
     Entry { holds, ..first.unwrap() }
 }
 
@@ -32,7 +33,8 @@ fn ran(action: Action, won: i64, ended: i64) -> Option<Lock> {
 
 /// The levels that are watched and kept; zero for none.
 fn levels(entry: &Entry, plan: &Plan, lock: Option<Lock>, left: Option<i64>, now: i64) -> (u32, u32) {
-    let holders = BTreeMap::from([("shop".into(), Holder::new(plan, &region(WEST), lock, left.map(minute)))]);
+    let live = left.map_or(live_in(&[WEST]), |at| Live { failovers_there: completed(at), ..live_in(&[EAST]) });
+    let holders = BTreeMap::from([("shop".into(), Holder::new(plan, &region(WEST), lock, live))]);
     let floor = Floor::of(entry, &holders, minute(now));
     floor.map_or((0, 0), |floor| (floor.watched.level, floor.kept.map_or(0, |hold| hold.level)))
 }
@@ -103,4 +105,36 @@ fn each_trouble_is_told_once_and_a_start_up_is_no_news() {
     assert_eq!((raised.unmet.clone(), raised.raises), (None, 1));
     assert!(!raised.after(&None, false, minute(2)).is_news(Trouble::RaisedAgain, minute(600)));
     assert_eq!([10, 11].map(|at| raised.is_news(Trouble::Unhealthy, minute(at))), [false, true]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_hold_lapses_once_the_load_that_it_was_for_has_left() {
+    let (east, west, both) = (|| live_in(&[EAST]), || live_in(&[WEST]), || live_in(&[EAST, WEST]));
+    let back_at = |at, live| Live { failovers_there: completed(at), ..live };
+    let moved_here = |live| Live { failovers_here: acted(20), ..live };
+    let active = |live| Live { is_active_active: true, ..live };
+    let open = |action| ran(action, 0, 30);
+    let finished = |action| open(action).map(|lock| Lock { open_failover: None, ..lock });
+    // The hold was taken at minute 1, by a run that ended at 30.
+    for (case, lock, live, had_lapsed, expected) in [
+        ("the load is here",                     finished(Activate), moved_here(west()),          false, false),
+        ("failed back",                          finished(Activate), back_at(40, east()),         false, true),
+        ("a fail-back left the customers here",  finished(Activate), back_at(40, west()),         false, false),
+        ("a fail-back moved only the writer",    finished(Activate), back_at(40, both()),         false, false),
+        ("the load was moved back by hand",      finished(Activate), moved_here(east()),          false, true),
+        ("the load has yet to come",             open(Activate),     moved_here(east()),          false, false),
+        ("a run that skipped its moves",         finished(Activate), east(),                      false, false),
+        ("a preparation",                        finished(Prepare),  moved_here(east()),          false, false),
+        ("a shift",                              finished(Shift),    back_at(40, east()),         false, false),
+        ("east has been put back beside us",     finished(Activate), active(back_at(40, both())), false, true),
+        ("east was put back before",             finished(Activate), active(back_at(-5, both())), false, false),
+        ("unknown, and last seen to stand",      finished(Activate), back_at(40, unplaced()),     false, false),
+        ("unknown, and last seen to have lapsed", finished(Activate), unplaced(),                 true,  true),
+        ("the load has come again",              finished(Activate), west(),                      true,  false),
+    ] {
+        let mut hold = hold("shop", lock.as_ref().unwrap().action, 24, minute(1));
+        hold.watch.has_lapsed = had_lapsed;
+        assert_eq!(Holder::new(&shop(), &region(WEST), lock, live).has_lapsed(&hold), expected, "{case}");
+    }
 }

@@ -1,16 +1,16 @@
-//! Holds, their release, and the guard on releasing a failover.
+//! Holds, and their release.
 
 use std::collections::BTreeMap;
 
 use proptest::prelude::*;
 use switchyard_core::{
-    error::ErrorName,
     fleet::{Bounds, Capacity, Write},
     ids::Kind,
     input::Action::{self, *},
     rules::{
-        journal::{Entry, Hold, guard_release},
+        journal::{Entry, Hold},
         raise::raise,
+        release::reliances,
     },
 };
 
@@ -35,8 +35,14 @@ impl Tracked {
     /// With only the first `sent` of its writes reaching AWS.
     fn raise_partly(mut self, plan: &str, action: Action, level: u32, sent: usize) -> Self {
         let (writes, arn) = (raise(self.kind, self.now, level, Some(0)).writes, service_arn(WEST, "web"));
-        let entry =
-            Entry::with_hold(self.entry.as_ref(), &arn, hold(plan, action, level, minute(0)), self.now, &writes);
+        let entry = Entry::with_hold(
+            self.entry.as_ref(),
+            &arn,
+            hold(plan, action, level, minute(0)),
+            minute(0),
+            self.now,
+            &writes,
+        );
         (self.entry, self.now) = (entry.or(self.entry), self.now.after(&writes[..sent.min(writes.len())]));
         self
     }
@@ -108,12 +114,35 @@ fn a_hold_that_is_taken_again_never_shrinks() {
 }
 
 #[test]
+#[rustfmt::skip]
+fn a_later_hold_inherits_only_a_level_that_still_stands() {
+    let earlier = Hold { headroom: 150, ..hold("shop", Activate, 100, minute(0)) };
+    let releasing = Hold { releasing: true, ..earlier.clone() };
+    let mut lapsed = earlier.clone();
+    lapsed.watch.has_lapsed = true;
+    // The later hold asks for 20, with room for 30.
+    for (case, earlier, desired, recovery_began, expected) in [
+        ("still met",                     &earlier,   "100", 50, (100, 150)),
+        ("cut during the same recovery",  &earlier,   "2",   0,  (100, 150)),
+        ("cut before the later recovery", &earlier,   "2",   50, (20, 30)),
+        ("failed back",                   &lapsed,    "100", 50, (20, 30)),
+        ("half released",                 &releasing, "100", 50, (20, 30)),
+    ] {
+        let stored = Entry { holds: vec![earlier.clone()], ..standby("2").raise("shop", Activate, 100).entry.unwrap() };
+        let later = Hold { headroom: 30, ..hold("shop", Activate, 20, minute(51)) };
+        let arn = service_arn(WEST, "web");
+        let entry = Entry::with_hold(Some(&stored), &arn, later, minute(recovery_began), capacity(desired), &[]).unwrap();
+        assert_eq!((entry.holds[0].level, entry.holds[0].headroom), expected, "{case}");
+    }
+}
+
+#[test]
 fn a_raise_that_writes_nothing_takes_a_hold_that_changes_no_sample_and_needs_no_guard() {
     assert_eq!(standby("30/30/40").raise("shop", Drill, 24).entry, None);
     let held = standby("30/30/40").raise("shop", Activate, 24);
     let entry = held.entry.as_ref().unwrap();
     assert!(entry.is_held() && !entry.held_between(minute(0), minute(1)));
-    assert_eq!(guard_release(&run(Restore), &[entry], Some(minute(10)), None), Ok(()));
+    assert_eq!(reliances(&run(Restore), &[entry], None), []);
     let cut_and_raised = held.changed_to("3/3/10").raise("shop", Activate, 24);
     assert_eq!(cut_and_raised.release("shop", Activate).now, capacity("3/3/10"));
 }
@@ -162,16 +191,13 @@ fn a_bound_that_someone_set_between_two_raises_is_the_one_returned_to() {
 }
 
 #[test]
-fn a_later_drill_does_not_release_what_a_failover_relies_on() {
-    let interrupted = standby("2").raise("shop", Drill, 24);
+fn a_later_drill_keeps_the_time_of_the_hold_that_a_failover_may_rely_on() {
     for (action, since) in [(Drill, 0), (Activate, 20)] {
         let first = standby("2").raise("shop", action, 24);
         let (arn, later) = (service_arn(WEST, "web"), hold("shop", action, 24, minute(20)));
-        let entry = Entry::with_hold(first.entry.as_ref(), &arn, later, first.now, &[]).unwrap();
+        let entry = Entry::with_hold(first.entry.as_ref(), &arn, later, minute(20), first.now, &[]).unwrap();
         assert_eq!(entry.holds[0].at, minute(since), "{action}");
     }
-    let refusal = guard_release(&run(Drill), &[&interrupted.entry.unwrap()], Some(minute(10)), None).unwrap_err();
-    assert_eq!(refusal.name, ErrorName::RestoreRefused);
 }
 
 #[test]
@@ -209,45 +235,10 @@ fn growth_during_a_hold_is_given_back_only_with_a_failover() {
     }
 }
 
-#[test]
-fn a_failover_is_released_only_after_a_later_one_in_the_other_region() {
-    let cases = [
-        ("never taken back", ("shop", Activate), Some(10), None, false),
-        ("taken back", ("shop", Activate), Some(10), Some(11), true),
-        ("at the same instant", ("shop", Deactivate), Some(10), Some(10), false),
-        ("taken back, then failed over again", ("shop", Activate), Some(30), Some(20), false),
-        ("no lock: the hold's own time", ("shop", Activate), None, Some(-1), false),
-        ("no lock, taken back", ("shop", Activate), None, Some(1), true),
-        ("an interrupted drill", ("shop", Drill), None, None, true),
-        ("a drill that began as a failover ended", ("shop", Drill), Some(0), None, true),
-        ("a drill that a failover interrupted", ("shop", Drill), Some(10), None, false),
-        ("another plan's failover", ("other", Activate), Some(10), None, true),
-    ];
-    for (case, (plan, action), here, there, allowed) in cases {
-        let entry = standby("2").raise(plan, action, 24).entry.unwrap();
-        let verdict = guard_release(&run(Restore), &[&entry], here.map(minute), there.map(minute));
-        assert_eq!(verdict.is_ok(), allowed, "{case}");
-    }
-}
-
-#[test]
-fn a_refused_restore_says_how_to_force_it_and_a_forced_one_passes() {
-    let (mut run, entry) = (run(Restore), standby("2").raise("shop", Activate, 24).entry.unwrap());
-    let refusal = guard_release(&run, &[&entry], Some(minute(10)), None).unwrap_err();
-    assert_eq!(refusal.name, ErrorName::RestoreRefused);
-    says(&refusal, "us-west-2 took the load at 2026-01-01T00:10:00Z");
-    says(&refusal, "`switchyard restore shop --force --region us-west-2`");
-    says(&refusal, r#"{"plan":"shop","action":"restore","keepCounts":true}"#);
-    assert!(refusal.cause.find("--keep-counts").unwrap() < refusal.cause.find("--force").unwrap());
-    run.input.force = true;
-    assert_eq!(guard_release(&run, &[&entry], Some(minute(10)), None), Ok(()));
-}
-
 /// The capacity, report and entry after `restore --keep-counts`.
 fn keep_counts(mut tracked: Tracked) -> Tracked {
     let (mut run, mut stored) = (run(Restore), tracked.entry.clone().unwrap());
     run.input.keep_counts = true;
-    assert_eq!(guard_release(&run, &[&stored], Some(minute(10)), None), Ok(()));
     loop {
         let (remaining, step) = stored.released_by(&run, tracked.now, minute(1));
         if step.writes.is_empty() {
@@ -282,7 +273,7 @@ fn a_hold_that_is_left_keeps_its_headroom() {
     for (plan, level, headroom) in [("other", 6, 50), ("shop", 24, 100)] {
         let writes = raise(Kind::Service, now, level, Some(headroom)).writes;
         let hold = Hold { headroom, ..hold(plan, Activate, level, minute(0)) };
-        (entry, now) = (Entry::with_hold(entry.as_ref(), &arn, hold, now, &writes), now.after(&writes));
+        (entry, now) = (Entry::with_hold(entry.as_ref(), &arn, hold, minute(0), now, &writes), now.after(&writes));
     }
     let one = Tracked { now, entry, ..standby("0") }.release("shop", Activate);
     assert_eq!([one.now, one.release("other", Activate).now], ["6/6/50", "2/2/10"].map(capacity));

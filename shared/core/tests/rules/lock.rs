@@ -1,10 +1,14 @@
 //! Who gets a plan's lock, and what it remembers.
 
+use serde_json::json;
 use switchyard_core::{
-    error::ErrorName,
+    error::{Error, ErrorName},
     ids::Starter,
-    input::Action::{self, *},
-    rules::lock::{Lock, Tenure},
+    input::{
+        Action::{self, *},
+        Input,
+    },
+    rules::lock::{Lock, Tenure, outranks},
     run::Run,
 };
 
@@ -29,6 +33,10 @@ fn recovery_outranks_tidying() {
         };
         let yields = runs.iter().filter(|holder| Lock::won_by(None, holder, minute(0)).yields_to(newcomer));
         assert_eq!(Vec::from_iter(yields.map(|run| run.input.action)), takes_from, "{}", newcomer.input.action);
+        assert_eq!(
+            Vec::from_iter(ACTIONS.into_iter().filter(|holder| outranks(newcomer.input.action, *holder))),
+            takes_from
+        );
     }
 }
 
@@ -48,7 +56,7 @@ fn only_its_holder_releases_it_once_and_only_when_it_has_ended() {
     assert!(free.yields_to(&run(Drill)));
     assert_eq!(
         free.latest[&Activate],
-        Tenure { won: minute(1), ended: Some(minute(5)), succeeded: true, triggered: None, keeps_load: false }
+        Tenure { won: minute(1), ended: Some(minute(5)), succeeded: true, triggered: None }
     );
     assert_eq!(free.released_by(&ended(run(Activate), 6)), None);
 }
@@ -61,7 +69,7 @@ fn only_a_failover_that_succeeded_is_completed_but_any_counts_as_taking_the_load
     for (done, completed, last) in cases {
         let free = Lock::won_by(None, &done, minute(1)).released_by(&ended(done, 5)).unwrap();
         let later = Lock::won_by(Some(&free), &run(Restore), minute(9));
-        assert_eq!((later.completed_failover, later.last_failover()), (completed.map(minute), last.map(minute)));
+        assert_eq!((later.failovers().any.completed, later.last_failover()), (completed.map(minute), last.map(minute)));
     }
 }
 
@@ -73,13 +81,7 @@ fn a_run_by_hand_does_not_restart_a_cooldown_and_a_lost_holder_ended_when_it_beg
     let lock = Lock::won_by(Some(&by_hand), &run(Drill), minute(9));
     assert_eq!(
         lock.latest[&Activate],
-        Tenure {
-            won: minute(5),
-            ended: Some(minute(5)),
-            succeeded: false,
-            triggered: Some(minute(1)),
-            keeps_load: false
-        }
+        Tenure { won: minute(5), ended: Some(minute(5)), succeeded: false, triggered: Some(minute(1)) }
     );
 }
 
@@ -95,4 +97,81 @@ fn a_failover_stays_open_until_it_succeeds_or_is_restored() {
     assert_eq!([open_after(Shift, true), open_after(Restore, false)], [first.clone(), first]);
     assert_eq!([open_after(Deactivate, true), open_after(Restore, true)], [None, None]);
     assert_eq!(open_after(Deactivate, false), Some(run(Deactivate).key));
+}
+
+/// The lock after `run`, which wins it at minute 1 and ends at minute 5.
+fn after(earlier: Option<&Lock>, run: Run) -> Lock {
+    Lock::won_by(earlier, &run, minute(1)).released_by(&ended(run, 5)).unwrap()
+}
+
+fn failing(mut run: Run) -> Run {
+    run.halt(ErrorName::AwsError.because("denied"));
+    run
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_run_that_skipped_its_moves_is_no_completed_failover() {
+    let skipping = |steps: &[&str], resumes| {
+        let input = Input { skip_steps: steps.iter().map(|it| it.to_string()).collect(), ..input(Activate) };
+        compile(&hooked(), input, resumes).unwrap()
+    };
+    let mut tried = skipping(&[], None);
+    tried.steps[3].begin(minute(0));
+    let only_scales = compile(&plan(json!({"activate": [scale_step("up", &["web"])]})), input(Activate), None).unwrap();
+    for (case, run, is_completed) in [
+        ("it made its moves",                 skipping(&[], None),                     true),
+        ("it skipped only an approval",       skipping(&["confirm"], None),            true),
+        ("it skipped one move",               skipping(&["point"], None),              false),
+        ("it skipped every move",             skipping(&["promote", "point"], None),   false),
+        ("it skipped a move that was tried",  skipping(&["point"], Some(&tried)),      true),
+        ("its mode left out its only move",   compile(&shop(), ungraceful(Activate), None).unwrap(), false),
+        ("its plan has no move",              only_scales,                             true),
+    ] {
+        let lock = after(None, run);
+        assert_eq!((lock.failovers().any.completed.is_some(), lock.open_failover), (is_completed, None), "{case}");
+    }
+}
+
+#[test]
+fn each_act_is_on_record_and_a_run_with_no_move_acts_by_succeeding() {
+    let acts = |lock: Lock| [lock.failovers().any.acted, lock.failovers().deactivations.acted];
+    let acting = |action| Lock::won_by(None, &run(action), minute(1)).acting(minute(3)).acting(minute(2));
+    assert_eq!(acts(acting(Activate)), [Some(minute(3)), None]);
+    assert_eq!(acts(acting(Deactivate)), [Some(minute(3)); 2]);
+    assert_eq!(acts(after(None, run(Deactivate))), [Some(minute(5)); 2]);
+    assert_eq!(acts(after(None, failing(run(Deactivate)))), [None; 2]);
+
+    let mut cut_short = failing(run(Activate));
+    cut_short.steps[2].begin(minute(2));
+    assert_eq!([cut_short, failing(run(Activate))].map(|run| after(None, run).moving_until), [Some(minute(5)), None]);
+}
+
+#[test]
+fn an_overtaken_failover_is_neither_open_nor_completed() {
+    let mut overtaken = run(Activate);
+    overtaken.halt(Error::overtaken("the other Region failed over".into()));
+    let lock = after(None, overtaken);
+    assert_eq!((lock.failovers().any.completed, lock.open_failover), (None, None));
+    assert!(after(None, failing(run(Activate))).open_failover.is_some());
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_failover_is_given_up_by_a_restore_that_lowers_what_it_raised() {
+    let restore = |input| compile(&shop(), input, None).unwrap();
+    let expiry = || restore(Input { expired: true, ..input(Restore) });
+    let keeping = restore(Input { keep_counts: true, ..input(Restore) });
+    let (unfinished, finished) = (after(None, failing(run(Activate))), after(None, run(Activate)));
+    let given_up = after(Some(&unfinished), run(Restore));
+    for (case, earlier, run, is_given_up) in [
+        ("restored",                         &unfinished, run(Restore),          true),
+        ("the counts were kept",             &unfinished, keeping,               false),
+        ("the restore failed",               &unfinished, failing(run(Restore)), false),
+        ("only a preparation expired",       &unfinished, expiry(),              false),
+        ("the failover had succeeded",       &finished,   run(Restore),          false),
+        ("a later expiry does not forget it", &given_up,  expiry(),              true),
+    ] {
+        assert_eq!(after(Some(earlier), run).failovers().was_given_up_after(minute(1)), is_given_up, "{case}");
+    }
 }

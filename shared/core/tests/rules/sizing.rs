@@ -32,7 +32,8 @@ fn sampled(samples: &[(i64, u32, u32)]) -> Series {
 
 fn held(from: i64, until: Option<i64>) -> Entry {
     let hold = hold("shop", Activate, 6, minute(from));
-    let entry = Entry::with_hold(None, &service_arn(EAST, "web"), hold, capacity("3"), &[Write::Desired(6)]).unwrap();
+    let entry = Entry::with_hold(None, &service_arn(EAST, "web"), hold, minute(0), capacity("3"), &[Write::Desired(6)])
+        .unwrap();
     until.map_or(entry.clone(), |until| entry.without(|_| true, minute(until)))
 }
 
@@ -315,7 +316,8 @@ fn switch_about(load: u32, share: u32, switches: &[(i64, bool)]) -> Vec<u32> {
         let side = &mut sides[to];
         let writes = Vec::from_iter((side.count < wanted).then_some(Write::Desired(wanted)));
         let (hold, before) = (hold("shop", Activate, wanted, minute(now)), capacity(&side.count.to_string()));
-        let entry = Entry::with_hold(side.entry.as_ref(), &service_arn(WEST, "web"), hold, before, &writes);
+        let entry =
+            Entry::with_hold(side.entry.as_ref(), &service_arn(WEST, "web"), hold, minute(now), before, &writes);
         (side.count, side.entry) = (side.count.max(wanted), entry.or(side.entry.take()));
         if restored && let Some(entry) = sides[from].entry.take_if(|entry| entry.is_held()) {
             (sides[from].count, sides[from].entry) = (originals[from], Some(entry.without(|_| true, minute(now))));

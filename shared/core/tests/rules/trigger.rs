@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use chrono::TimeDelta;
 use switchyard_core::{
     fleet::Alarm,
-    ids::{Arn, Starter, Time},
+    ids::{Arn, Span, Starter, Time},
     input::Action::{self, *},
     plan::{Trigger, When},
     rules::{
+        failovers::Failovers,
         lock::Lock,
         trigger::{Pass, Situation, admit, episode},
     },
@@ -22,7 +23,8 @@ struct Watch {
     alarms: BTreeMap<Arn, Alarm>,
     applied: Time,
     lock: Option<Lock>,
-    left: Option<Time>,
+    there: Failovers,
+    has_load: bool,
 }
 
 fn trigger() -> Trigger {
@@ -31,7 +33,7 @@ fn trigger() -> Trigger {
 }
 
 fn firing_since(since: i64) -> Watch {
-    let watch = Watch { alarms: BTreeMap::new(), applied: minute(0), lock: None, left: None };
+    let watch = Watch { alarms: BTreeMap::new(), applied: minute(0), lock: None, there: never(), has_load: true };
     watch.alarm("errors", "ALARM", -9).alarm("canary", "ALARM", since).alarm("home", "OK", -9)
 }
 
@@ -56,8 +58,16 @@ impl Watch {
 
     fn decide(&self, action: Action, now: i64) -> Result<(), Pass> {
         let (lock, busy) = (self.lock.as_ref(), self.lock.as_ref().is_some_and(|lock| !lock.released));
-        let situation =
-            Situation { alarms: &self.alarms, applied: self.applied, lock, left: self.left, busy, now: minute(now) };
+        let situation = Situation {
+            alarms: &self.alarms,
+            applied: self.applied,
+            lock,
+            there: self.there,
+            cooldown_there: Span::minutes(30),
+            has_load: self.has_load,
+            busy,
+            now: minute(now),
+        };
         admit(&trigger(), action, episode(&trigger(), &self.alarms).unwrap(), &situation)
     }
 }
@@ -88,7 +98,11 @@ fn one_episode_starts_one_run_however_often_or_late_it_is_looked_at() {
 
 #[test]
 fn an_alarm_that_flaps_waits_out_the_cooldown_of_a_triggered_run_only() {
-    let again = Watch { left: Some(minute(8)), ..firing_since(10).after(Activate, Starter::Trigger, 5, Some(7)) };
+    let again = Watch {
+        there: completed(8),
+        has_load: false,
+        ..firing_since(10).after(Activate, Starter::Trigger, 5, Some(7))
+    };
     assert_eq!(again.decide(Activate, 64), held("it is in its cooldown until 2026-01-01T01:05:00Z"));
     assert_eq!(again.decide(Activate, 65), Ok(()));
     assert_eq!(again.decide(Shift, 10), Ok(()));
@@ -100,8 +114,8 @@ fn a_flap_never_repeats_a_failover_that_still_stands() {
     let flap = held("it began in the cooldown of a run that has already moved the load here");
     let after = |action, since| firing_since(since).after(action, Starter::Trigger, 5, Some(7));
     assert_eq!(after(Activate, 64).decide(Activate, 900), flap);
-    assert_eq!(Watch { left: Some(minute(6)), ..after(Activate, 10) }.decide(Activate, 900), flap);
-    assert_eq!(Watch { left: Some(minute(7)), ..after(Activate, 10) }.decide(Activate, 900), Ok(()));
+    assert_eq!(Watch { there: acted(8), ..after(Activate, 10) }.decide(Activate, 900), flap);
+    assert_eq!(Watch { there: completed(8), has_load: false, ..after(Activate, 10) }.decide(Activate, 900), Ok(()));
     assert_eq!(after(Activate, 65).decide(Activate, 65), Ok(()));
     assert_eq!(after(Shift, 10).decide(Shift, 65), Ok(()));
     let mut failed = after(Activate, 10);
@@ -155,4 +169,34 @@ fn a_failover_answers_an_alarm_that_would_only_prepare_for_it() {
     assert_eq!(firing_since(5).after(Activate, Starter::Other, 6, Some(9)).decide(Prepare, 10), answered);
     assert_eq!(firing_since(5).after(Activate, Starter::Other, 2, Some(3)).decide(Prepare, 6), Ok(()));
     assert_eq!(firing_since(5).after(Prepare, Starter::Trigger, 2, None).decide(Activate, 6), Ok(()));
+}
+
+#[test]
+#[rustfmt::skip]
+fn an_episode_reverses_no_later_failover_and_no_triggered_one_in_its_cooldown() {
+    const OLD: &str = "before the other Region's latest failover";
+    const REVERSES: &str = "would reverse the other Region's triggered failover, whose cooldown lasts until 2026-01-01T00:40:00Z";
+    let triggered = |failovers| Failovers { triggered: Some(minute(10)), ..failovers };
+    for (case, began, there, held) in [
+        ("it began before their failover",       5,  completed(10),            Some(OLD)),
+        ("before one that has only begun",       5,  begun(10),                Some(OLD)),
+        ("between its start and its last act",   11, Failovers { begun: Some(minute(10)), ..acted(12) }, Some(OLD)),
+        ("after a failover by hand",             12, completed(10),            None),
+        ("in a triggered one's cooldown",        39, triggered(completed(11)), Some(REVERSES)),
+        ("the same, though that one failed",     39, triggered(acted(11)),     Some(REVERSES)),
+        ("that one moved nothing",               39, triggered(begun(10)),     None),
+        ("after the cooldown",                   40, triggered(completed(11)), None),
+    ] {
+        let watch = Watch { there, ..firing_since(began) };
+        match (watch.decide(Activate, 900), held) {
+            (Err(Pass::Held(why)), Some(part)) => says(why, part),
+            (Ok(()), None) => {}
+            (verdict, _) => panic!("{case}: {verdict:?}"),
+        }
+        assert_eq!([Shift, Prepare].map(|action| watch.decide(action, 900)), [Ok(()), Ok(())], "{case}");
+    }
+
+    let mut reversed = Watch { there: triggered(completed(11)), ..firing_since(30) }.after(Activate, Starter::Other, 20, Some(22));
+    reversed.lock.as_mut().unwrap().any_failover = completed(20).any;
+    assert_eq!(reversed.decide(Activate, 30), Ok(()), "a person has reversed it already");
 }

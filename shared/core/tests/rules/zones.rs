@@ -158,7 +158,14 @@ fn a_second_shift_leaves_out_what_the_first_added_but_not_real_growth() {
     ];
     for (case, (plan, action, level), today, base) in cases {
         let hold = Hold { base: (action == Shift).then_some(12), ..hold(plan, action, level, minute(0)) };
-        let entry = Entry::with_hold(None, &service_arn(WEST, "web"), hold, capacity("12"), &[Write::Desired(level)]);
+        let entry = Entry::with_hold(
+            None,
+            &service_arn(WEST, "web"),
+            hold,
+            minute(0),
+            capacity("12"),
+            &[Write::Desired(level)],
+        );
         let mut row = leaving(today, 100, &input(Shift), entry.as_ref());
         assert_eq!((row.zone.base, row.goal.as_ref().unwrap().target), (Some(base), base), "{case}");
 

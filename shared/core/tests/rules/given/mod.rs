@@ -1,10 +1,12 @@
 //! Small builders, so that a test says only what matters to it.
 
+mod failovers;
 mod fleet;
 
 use std::fmt::Display;
 
 use chrono::TimeDelta;
+pub use failovers::*;
 pub use fleet::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
