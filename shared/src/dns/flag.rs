@@ -269,6 +269,47 @@ pub(crate) mod tests {
     }
 
     #[test]
+    #[rustfmt::skip]
+    fn the_schedule_yields_to_the_later_flag_unless_that_was_given_up_or_leads_away_from_the_writer() {
+        let (e, w) = (Some(east()), Some(west()));
+        // West's schedule, with east as the primary. West's flag was set at second 5.
+        for (case, own, (other, second), writer, given_up, expected) in [
+            ("at rest",                         Takeover,  (StandDown, 6), &None, &None, None),
+            ("east has returned",               Takeover,  (Clear, 0),     &w,    &None, Some((east(), StandDown))),
+            ("east's takeover is stale",        Takeover,  (Takeover, 0),  &w,    &None, Some((east(), StandDown))),
+            ("east's takeover is later",        Takeover,  (Takeover, 9),  &e,    &None, Some((west(), StandDown))),
+            ("later, but the writer is west",   Takeover,  (Takeover, 9),  &w,    &None, None),
+            ("stale, but the writer is east",   Takeover,  (Takeover, 0),  &e,    &None, None),
+            ("ours is later, but given up",     Takeover,  (Takeover, 0),  &None, &w,    Some((west(), StandDown))),
+            ("theirs is later, but given up",   Takeover,  (Takeover, 9),  &None, &e,    Some((east(), StandDown))),
+            ("given up, with the writer",       Takeover,  (Takeover, 0),  &w,    &w,    None),
+            ("only east's flag holds it",       Clear,     (StandDown, 0), &w,    &None, Some((west(), Takeover))),
+            ("east's `clear` is east's to set", StandDown, (Takeover, 9),  &e,    &None, None),
+        ] {
+            let (own, other) = (flag(west(), own, 5), flag(east(), other, second));
+            let setting = Setting { primary: e.as_ref(), writer: writer.as_ref(), given_up: given_up.as_ref() };
+            let change = next_change(&own, &other, setting).map(|(flag, to)| (flag.region.clone(), to));
+            assert_eq!(change, expected, "{case}");
+        }
+    }
+
+    #[test]
+    fn no_change_of_the_schedule_takes_the_traffic_from_the_writer() {
+        let states = [Clear, Takeover, Settled, StandDown, Rejoin];
+        let regions = [None, Some(east()), Some(west())];
+        for case @ (a, b, second, primary, given_up, writer) in
+            iproduct!(states, states, 0..3, &regions, &regions, &[east(), west()])
+        {
+            let (own, other) = (flag(west(), a, 1), flag(east(), b, second));
+            let setting = Setting { primary: primary.as_ref(), writer: Some(writer), given_up: given_up.as_ref() };
+            let Some((changed, to)) = next_change(&own, &other, setting) else { continue };
+            let kept = if changed == &own { &other } else { &own };
+            let is_served = |flags: [&Flag; 2]| served_by(flags, primary.as_ref()).contains(writer);
+            assert!(!is_served([&own, &other]) || is_served([&changed.set_to(to), kept]), "{case:?}");
+        }
+    }
+
+    #[test]
     fn setting_a_flag_again_changes_its_text() {
         let mut flag = flag(east(), Takeover, 0);
         for _ in 0..40 {

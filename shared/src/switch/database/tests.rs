@@ -65,7 +65,8 @@ impl Given {
         self.pick("no-lag", Lag::not_read(), Lag::Known { millis: self.pick("slow", 5001, 800), at: ago(40) })
     }
 
-    /// Words such as `switchover:lost:31`: the write, its reply and its age. `earlier` makes them another recovery's.
+    /// Words such as `switchover:lost:31`: the write, its reply and its age. `earlier` makes them another recovery's,
+    /// and `other-plan` another plan's.
     fn sent(&self) -> Vec<Intent<Write>> {
         let intent = |word: &&str| {
             let [write, reply, age] = word.split(':').collect::<Vec<_>>()[..] else { return None };
@@ -79,11 +80,15 @@ impl Given {
                 "lost" => Reply::Unanswered,
                 "taken" => Reply::Taken,
                 "busy" => Reply::Refused(cluster::GLOBAL_CLUSTER_BUSY.into()),
+                "name" => Reply::Refused("DB cluster conversions-west is in the modifying state".into()),
+                "part" => Reply::Refused("DB cluster db-version-2 is in the modifying state".into()),
+                "version" => Reply::Refused("The clusters must have the same engine version.".into()),
                 _ => Reply::Refused("InvalidDBClusterStateFault different patch level".into()),
             };
             let (mut run, at) = (self.at.run.clone(), ago(age.parse().unwrap()));
             run.started = self.pick("earlier", ago(9000), run.started);
-            Some(Intent { write, changes: Vec::new(), origin: run.clone(), run, at, reply })
+            let plan = Some(self.pick("other-plan", "other", "shop").into());
+            Some(Intent { write, changes: Vec::new(), origin: run.clone(), run, plan, at, reply })
         };
         self.words.iter().filter_map(intent).collect()
     }
@@ -136,6 +141,7 @@ impl Given {
         let instance = DbInstance {
             dbi_resource_id: self.pick("remade", "db-2", "db-1").into(),
             status: self.pick("modifying", "modifying", "available").into(),
+            instance_create_time: Some(ago(self.pick("old-partner", 7200, 30))),
             backup_retention_period: 7,
             source: self.pick("alone", String::new(), self.pick("stranger", "other".into(), self.east().to_string())),
             status_infos: vec![StatusInfo { status_type: "read replication".into(), status: replication.into() }],
@@ -143,7 +149,8 @@ impl Given {
         let source = self.pick("followed", self.step.arns[1].to_string(), String::new());
         let peer =
             self.pick("silent", Err(Error::transient("no answer")), Ok(DbInstance { source, ..instance.clone() }));
-        replica::SeenReplica { peer: self.has("alone").then_some(peer), instance, lag: self.lag() }
+        let may_lose_data = self.has("ungraceful") && !self.has("no-consent");
+        replica::SeenReplica { peer: self.has("alone").then_some(peer), instance, lag: self.lag(), may_lose_data }
     }
 
     fn decide(&self) -> Decision<Write> {
@@ -172,7 +179,11 @@ fn a_switchover_needs_a_healthy_writer_and_is_sent_once() {
         ("silent", "Refuse", "lag 800ms (40s old). To go on and lose what has not been replicated, run `switchyard resume shop --ungraceful --region"),
         ("silent limit slow", "Refuse", "--ungraceful --accept-lag"),
         ("silent ungraceful no-consent", "Refuse", "set `allowDataLoss: true`"),
-        ("silent switching switchover:taken:5", "Refuse", "does not answer"),
+        ("silent switching switchover:taken:59", "Wait", "does not answer"),
+        ("silent switching switchover:taken:60", "Refuse", "does not answer"),
+        ("silent switching switchover:taken:5 earlier", "Refuse", "does not answer"),
+        ("forbidden switching switchover:taken:5", "Refuse", "cannot be read"),
+        ("writer switching away silent", "Write(Cancel", "writer west"),
         ("headless", "Refuse", "no instance"),
         ("newer", "Refuse", "version 16.4 and east in us-east-1 16.6"),
         ("detached", "Refuse", "not in the global cluster"),
@@ -183,6 +194,9 @@ fn a_switchover_needs_a_healthy_writer_and_is_sent_once() {
         ("switching away", "Refuse", "being moved to east"),
         ("switchover:busy:1", "Write(Switchover", ""),
         ("switchover:patch:1", "Refuse", "patch level"),
+        ("switchover:version:1", "Refuse", "Upgrade the clusters"),
+        ("switchover:name:1", "Write(Switchover", ""),
+        ("switchover:part:1", "Write(Switchover", ""),
         ("switchover:lost:29", "Wait", "no switch shows yet"),
         ("switchover:lost:29 earlier", "Wait", ""),
         ("switchover:lost:31", "Write(Switchover", ""),
@@ -270,6 +284,12 @@ fn a_replica_is_promoted_once_and_a_former_primary_is_never_taken_for_one() {
         ("alone promote:lost:60", "Done(", "is promoted"),
         ("alone promote:taken:60 modifying", "Wait", "still modifying"),
         ("alone promote:taken:60 earlier", "Refuse", "may be out of date"),
+        ("alone promote:taken:60 earlier old-partner", "Done(", "was promoted earlier"),
+        ("alone promote:busy:60 earlier old-partner", "Refuse", ""),
+        ("alone promote:taken:60 earlier old-partner remade", "Refuse", ""),
+        ("alone promote:taken:60 earlier silent", "Refuse", "cannot be read"),
+        ("alone promote:taken:60 earlier silent other-plan", "Done(", "promoted for another plan"),
+        ("alone promote:taken:3600 earlier silent other-plan", "Refuse", "cannot be read"),
         ("alone promote:taken:60 remade", "Refuse", ""),
         ("alone ungraceful silent", "Refuse", "cannot be read"),
         ("alone", "Refuse", "does not replicate it"),
@@ -288,7 +308,9 @@ fn no_mix_of_circumstances_risks_data_without_consent_or_repeats_what_aws_took()
         let given = Given::new(kind, words.join(" ").leak());
         let Decision::Write(write, _) = given.decide() else { continue };
         let has_consent = given.has("ungraceful") && !given.has("no-consent");
-        assert!(has_consent || matches!(write, Write::Switchover { .. }), "{words:?}");
+        // To call off a switchover away from here leaves the writer where it is.
+        let keeps_the_writer = given.has("writer") && matches!(write, Write::Cancel { .. });
+        assert!(has_consent || keeps_the_writer || matches!(write, Write::Switchover { .. }), "{words:?}");
         assert!(given.sent().iter().all(|intent| intent.is_refused() || intent.write != write), "{words:?}");
     }
 }
@@ -340,5 +362,18 @@ fn the_lag_is_the_latest_figure() {
         points.reverse();
         let text = Lag::of(&[Vec::new(), points], 1000.0, NOW).text(NOW);
         assert!(text.starts_with(expected), "{figures:?}: {text}");
+    }
+}
+
+#[test]
+fn while_the_writer_answers_a_figure_over_three_minutes_old_is_unknown() {
+    for (age, expected, is_within) in [
+        (0, "lag 800ms (0s old)", true),
+        (180, "lag 800ms (3m old)", true),
+        (181, "the writer answers, but the latest figure is lag 800ms", false),
+    ] {
+        let lag = Lag::Known { millis: 800, at: ago(age) }.unless_old(NOW);
+        assert!(lag.text(NOW).contains(expected), "{age}: {}", lag.text(NOW));
+        assert_eq!(lag.is_within(Span(5)), is_within, "{age}");
     }
 }

@@ -1,3 +1,4 @@
+use Goal::{HandOver, TakeOver};
 use State::*;
 use serde_json::json;
 
@@ -12,12 +13,15 @@ use crate::dns::{
 struct Case {
     primary: Option<Region>,
     private: bool,
-    alone: bool,
+    goal: Goal,
     own: State,
     sent_own: bool,
     /// With the second at which it was written. The run's own is written at 50.
     other: Option<(State, i64)>,
     attempts: usize,
+    /// The other Region took one of the attempts.
+    was_taken: bool,
+    unproved_until: Option<u32>,
     servers: usize,
     /// What the witnesses of us-east-1 and us-west-2 say: `i` for in, `o` for out.
     witnesses: [&'static str; 2],
@@ -31,11 +35,13 @@ fn base() -> Case {
     Case {
         primary: Some(east()),
         private: false,
-        alone: true,
+        goal: TakeOver,
         own: Takeover,
         sent_own: true,
         other: Some((Clear, 0)),
         attempts: 0,
+        was_taken: false,
+        unproved_until: None,
         servers: 4,
         witnesses: ["o", "i"],
         records: ["w", ""],
@@ -66,10 +72,15 @@ fn decide(case: &Case) -> String {
             records: ["A", "AAAA"].map(String::from).into_iter().zip(case.records.map(destinations)).collect(),
         },
     };
-    let write = |region| FlagWrite::new(&Flag { region, object: None }, &seen.wiring.sides[&west()].flag, case.own);
-    let sent = [vec![write(west()); usize::from(case.sent_own)], vec![write(east()); case.attempts]].concat();
-    let aim = Aim { here: &west(), there: &east(), alone: case.alone, repair: "REPAIR".into() };
-    match seen.judge(&aim, &sent.iter().collect::<Vec<_>>(), Time::UNIX_EPOCH + Span(case.now)) {
+    let own = FlagWrite::new(&Flag { region: west(), object: None }, &seen.wiring.sides[&west()].flag, case.own);
+    let sent = Sent {
+        own: vec![&own; usize::from(case.sent_own)],
+        attempts: case.attempts,
+        was_taken: case.was_taken,
+        unproved_until: case.unproved_until.map(|second| Time::UNIX_EPOCH + Span(second)),
+    };
+    let aim = Aim { here: &west(), there: &east(), goal: case.goal, repair: "REPAIR".into() };
+    match seen.judge(&aim, &sent, Time::UNIX_EPOCH + Span(case.now)) {
         Decision::Write(writes, _) => {
             format!(
                 "Write{:?}",
@@ -88,9 +99,9 @@ fn expect<const N: usize>(cases: [(Case, &str); N]) {
 }
 
 #[test]
-fn a_run_writes_its_own_flag_and_only_a_stale_one_of_the_other_s() {
+fn a_takeover_or_rejoin_writes_its_own_flag_and_only_a_stale_one_of_the_other_s() {
     let (fresh, stale) = (Case { sent_own: false, ..base() }, Some((Takeover, 0)));
-    let back = Case { alone: false, primary: None, own: StandDown, ..fresh.clone() };
+    let back = Case { goal: Goal::Rejoin, primary: None, own: StandDown, ..fresh.clone() };
     expect([
         (Case { own: Clear, ..fresh.clone() }, r#"Write["us-west-2 flag: takeover"]"#),
         (Case { other: None, ..fresh.clone() }, r#"Write["us-west-2 flag: takeover"]"#),
@@ -103,6 +114,72 @@ fn a_run_writes_its_own_flag_and_only_a_stale_one_of_the_other_s() {
         (Case { own: Takeover, other: Some((Takeover, 55)), ..back.clone() }, r#"Write[*rejoin", *clear"]"#),
         (Case { own: Takeover, ..back }, "Done(\"us-west-2 is in shop*"),
     ]);
+}
+
+#[test]
+fn a_hand_over_leaves_both_flags_at_rest_if_the_other_region_answers() {
+    let sent = Case { goal: HandOver, ..base() };
+    let fresh = Case { sent_own: false, own: Clear, ..sent.clone() };
+    let primary = Case { primary: Some(west()), own: Clear, ..sent.clone() };
+    let stood_down = Some((StandDown, 51));
+    expect([
+        (fresh.clone(), r#"Write["us-west-2 flag: takeover", "us-east-1 flag: stand-down"]"#),
+        (
+            Case { sent_own: false, ..primary.clone() },
+            r#"Write["us-west-2 flag: clear", "us-east-1 flag: stand-down"]"#,
+        ),
+        (Case { primary: None, ..fresh.clone() }, r#"Write["us-west-2 flag: settled takeover", *stand-down"]"#),
+        // Afresh, so that no late write from there can land.
+        (Case { other: stood_down, ..fresh.clone() }, r#"Write[*takeover", "us-east-1 flag: stand-down"]"#),
+        (Case { other: stood_down, was_taken: true, ..sent.clone() }, "Done(*"),
+        (Case { other: stood_down, was_taken: true, ..primary.clone() }, "Done(*"),
+        (Case { other: None, was_taken: true, ..primary.clone() }, "Done(*"),
+        // Without the other Region, only a takeover holds the traffic.
+        (Case { other: None, ..fresh.clone() }, r#"Write["us-west-2 flag: takeover"]"#),
+        (Case { other: None, primary: Some(west()), ..fresh }, r#"Write["us-west-2 flag: takeover"]"#),
+        (primary, r#"Write["us-west-2 flag: takeover", "us-east-1 flag: stand-down"]"#),
+        (sent.clone(), r#"Write["us-east-1 flag: stand-down"]"#),
+        (Case { attempts: 1, ..sent }, "Done(*"),
+    ]);
+}
+
+#[test]
+fn answers_prove_nothing_while_the_flags_of_just_before_may_still_show() {
+    expect([
+        (Case { unproved_until: Some(100), ..base() }, "Wait(*set for us-east-1 just before*40s*"),
+        (Case { unproved_until: Some(60), ..base() }, "Done(*"),
+    ]);
+}
+
+#[test]
+fn only_a_write_that_was_sent_to_the_other_region_is_an_attempt() {
+    let plan = serde_json::from_value(json!({"name": "shop", "regions": [east(), west()]})).unwrap();
+    let deployment = "arn:aws:states:us-west-2:111122223333:stateMachine:switchyard".parse().unwrap();
+    let at = Situation::without_run(&plan, &deployment, Time::UNIX_EPOCH).unwrap();
+    let place = serde_json::from_value(json!({"bucket": "flags", "key": "k"})).unwrap();
+    let intent = |regions: &[Region], reply| Intent {
+        write: regions.iter().map(|it| FlagWrite::new(&flag(it.clone(), Clear, 0), &place, StandDown)).collect(),
+        changes: Vec::new(),
+        run: at.run.clone(),
+        origin: at.origin.clone(),
+        plan: None,
+        at: at.now,
+        reply,
+    };
+    let mut earlier = intent(&[east()], Reply::Taken);
+    earlier.run.id = "earlier".into();
+    for (case, intent, expected) in [
+        ("our own write came first, and may have failed", intent(&[west(), east()], Reply::Unanswered), (0, false)),
+        ("both were taken", intent(&[west(), east()], Reply::Taken), (0, true)),
+        ("only our own", intent(&[west()], Reply::Taken), (0, false)),
+        ("only theirs, unanswered", intent(&[east()], Reply::Unanswered), (5, false)),
+        ("only theirs, taken", intent(&[east()], Reply::Taken), (5, true)),
+        ("an earlier run's", earlier, (0, false)),
+    ] {
+        let intents = vec![intent; 5];
+        let sent = Sent::of(&intents, &at);
+        assert_eq!((sent.attempts, sent.was_taken), expected, "{case}");
+    }
 }
 
 #[test]
