@@ -4,6 +4,7 @@
 mod credentials;
 mod definition;
 mod evidence;
+mod floor;
 mod plans;
 mod prompts;
 mod released;
@@ -12,3 +13,4 @@ mod schedule;
 mod seed;
 #[path = "../staging/mod.rs"]
 mod staging;
+mod upgraded;

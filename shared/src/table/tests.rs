@@ -97,6 +97,47 @@ fn every_kind_of_record_in_format_1_opens_whole() {
     assert_eq!(kinds, readers.into_keys().collect());
 }
 
+/// Asserts that reading `stored` loses only the fields at `unused`, which are JSON pointers.
+fn opens<T: Record>(mut stored: Value, unused: &[&str]) -> T {
+    let mut item = encode("shop", &Raw(stored.clone())).unwrap().0;
+    item.insert("format".into(), Attribute::N(T::FORMAT.to_string()));
+    let record = decode::<T>(&item).unwrap().value;
+    for (parent, field) in unused.iter().map(|pointer| pointer.rsplit_once('/').unwrap()) {
+        stored.pointer_mut(parent).unwrap().as_object_mut().unwrap().remove(field).unwrap();
+    }
+    assert!(keeps(&json!(record), &stored), "{stored} reads as {}", json!(record));
+    record
+}
+
+/// These are in the shapes of commit 18eb03d, and are not from a scan.
+#[test]
+fn records_with_fields_that_are_no_longer_used_open_with_all_the_rest() {
+    let (began, ended) = ("2027-01-02T06:00:00Z", "2027-01-02T06:05:00Z");
+    let lock = json!({
+        "holder": {"id": "run", "started": began, "dry": false}, "action": "activate", "released": true,
+        "latest": {"activate": {"won": began, "ended": ended, "succeeded": true, "triggered": began, "keepsLoad": true}},
+        "completedFailover": began, "openFailover": null, "movedLoad": ended,
+    });
+    let moves = opens::<Lock>(lock, &["/latest/activate/keepsLoad"]).failovers().any;
+    assert_eq!(json!([moves.completed, moves.acted]), json!([began, ended]));
+
+    let peer = json!({"completedFailover": began, "unpaired": ended, "silentSince": ended});
+    assert_eq!(json!(opens::<Peer>(peer, &["/silentSince"]).failovers.latest()), began);
+
+    let item = format_1().into_iter().find(|item| item["pk"].as_s().unwrap() == Run::KIND).unwrap();
+    let mut run = decode::<Raw>(&item).unwrap().value.0;
+    Run::MIGRATIONS.iter().for_each(|migrate| migrate(&mut run));
+    (run["cleared"], run["approved"]) = (began.into(), ended.into());
+    let [database, source] =
+        ["us-west-2", "us-east-1"].map(|region| format!("arn:aws:rds:{region}:111122223333:db:users"));
+    run["operations"][0]["lagsAhead"] =
+        json!([{"step": "db", "database": database, "source": source, "read": [ended, "lag 2s (0s old)"]}]);
+    opens::<Run>(
+        run,
+        &["/cleared", "/approved", "/operations/0/lagsAhead/0/database", "/operations/0/lagsAhead/0/source"],
+    );
+}
+
 #[test]
 fn a_later_format_is_refused_and_not_misread() {
     let mut item = format_1().remove(0);
