@@ -12,11 +12,22 @@ fleet:
   services:
     - {name: checkout, region: us-east-1, desired: 24}
     - {name: checkout, region: us-west-2, desired: 6, placementCap: 15, startDelay: 0s, healthDelay: 0s}
+  databases:
+    - {name: orders-east, region: us-east-1, globalCluster: orders}
+    - {name: orders-west, region: us-west-2, globalCluster: orders, lag: 95s}
 plan:
   activate:
     - {name: scale-up, scale: {resources: [checkout]}}
     - {name: confirm, approval: {}}
     - {name: drain, lambda: {ungraceful: skip}}
+    - name: orders-db
+      database:
+        globalCluster: orders
+        arns:
+          - arn:aws:rds:us-east-1:111122223333:cluster:orders-east
+          - arn:aws:rds:us-west-2:111122223333:cluster:orders-west
+        allowDataLoss: true
+        maximumLag: 30s
 steps:
   - start: activate shop --to us-west-2 --accept checkout=15
   - until: {notices: {needs approval: 1}}
@@ -54,6 +65,10 @@ async fn a_prompt_says_what_is_short_and_what_each_option_will_do() -> Result<()
     let resume = "It takes over run *--ungraceful goes on once 60%*It skips these steps: drain.*\
         checkout with 15 healthy*These steps do not run: confirm.*Run `resume shop --ungraceful*";
     asks(&rehearsal, "resume shop --ungraceful --minimum-success-percentage 60 --skip-steps confirm", resume).await?;
+    let lag = "*orders-db: lag 1m35s*over the limit of 30s. As it stands, the run must fail there*--accept-lag*Run `*";
+    asks(&rehearsal, "resume shop --ungraceful", lag).await?;
+    let accepted = "*orders-db: lag 1m35s*over the limit of 30s.\r\n*Run `resume shop --ungraceful --accept-lag*";
+    asks(&rehearsal, "resume shop --ungraceful --accept-lag", accepted).await?;
     let forced = "*restore shop --keep-counts*--force cuts*checkout from 24 to 6*Run `restore shop --force`*";
     asks(&rehearsal, "restore shop --force", forced).await?;
     // The one execution is the dry run that found the cuts.
