@@ -96,18 +96,23 @@ impl Name<'_> {
         let setting = Setting { primary, writer: writers.iter().exactly_one().ok(), given_up };
         let Some((flag, to)) = next_change(own, other, setting) else { return Ok(None) };
 
-        // Standing a Region down only speeds what the flags say already. Any other change is harmless only once the
-        // health checks have acted on the flags as they are.
-        let is_followed = wiring.has_settled([own, other]) && answers.is_in(&own.region) != Some(!own.is_in(other));
-        if to != State::StandDown && !is_followed {
+        let unchanged = if flag.region == own.region { other } else { own };
+        let flagged = served_by([own, other], primary);
+        let after = served_by([&flag.set_to(to), unchanged], primary);
+        let has_settled = wiring.has_settled([own, other]);
+        let must_wait = match to {
+            // It speeds what the flags say already. But a move that the health checks never made is a person's to finish.
+            State::StandDown => has_settled && after == flagged && served != flagged,
+            // Any other change is harmless only once the health checks have acted on the flags as they are.
+            _ => !has_settled || answers.is_in(&own.region) == Some(!own.is_in(other)),
+        };
+        if must_wait {
             return Ok(Some("left as it is until the health checks follow the flags".into()));
         }
         FlagWrite::new(flag, &wiring.sides[&flag.region].flag, to).send(aws).await?;
 
         let line = format!("the flag in {} went from {} to {to}", flag.region, flag.state());
-        let unchanged = if flag.region == own.region { other } else { own };
-        let after = served_by([&flag.set_to(to), unchanged], primary);
-        if after != served_by([own, other], primary) && after != served {
+        if after != flagged && after != served {
             self.tell(&line, &unchanged.region, &served, &after).await;
         }
         Ok(Some(line))
