@@ -5,7 +5,11 @@ use itertools::Itertools;
 use switchyard_shared::ids::Time;
 use switchyard_simulator::Call;
 
-use super::{Excuse, Fault, Judgement, Period, Record, places::Places, reach::Route};
+use super::{
+    Excuse, Fault, Judgement, Period, Record,
+    places::{Place, Places},
+    reach::Route,
+};
 
 const TOLD_WITHIN: TimeDelta = TimeDelta::minutes(2);
 
@@ -58,9 +62,12 @@ fn could_look(record: &Record, places: &Places, region: &str, spell: Period, fai
     let mut routes = vec![Route::within(region), Route { from: region, to: Some("eu-west-1"), service: None }];
     // A global cluster shows its writer in every Region. Of two instances, each shows only itself.
     let mut databases = record.plans[0].all_steps().flat_map(|step| &step.database);
-    if databases.any(|it| it.global_cluster.is_none())
-        && places.writers.iter().any(|it| !it.at(spell.from).contains(region) || !it.has_moved())
-    {
+    let is_known_alone = |writer: &Place| {
+        let promoted =
+            writer.history[1..].iter().rfind(|(at, _)| *at <= spell.from).filter(|(_, it)| it.contains(region));
+        promoted.is_some_and(|(at, _)| record.acts().iter().all(|act| act.by.region == region || act.at < *at))
+    };
+    if databases.any(|it| it.global_cluster.is_none()) && !places.writers.iter().all(is_known_alone) {
         routes.push(Route { from: region, to: Some(record.other(region)), service: None });
     }
     let parts = record.clear_parts(&routes, spell).into_iter().flat_map(|part| part.without(failovers.to_vec()));
