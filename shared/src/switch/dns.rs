@@ -115,6 +115,8 @@ impl SeenDns {
         let at_rest = at_rest(aim.here, &[aim.here.clone()].into(), self.wiring.primary.as_ref());
         match aim.goal {
             Goal::HandOver | Goal::TakeOver if is_ours && own.state() == State::Takeover => None,
+            // It may be all that keeps the other Region out, until the health checks see that one stand down.
+            Goal::HandOver if own.state() == State::Takeover => Some(State::Takeover),
             Goal::HandOver if self.has_stood_down(sent) => (!is_ours).then_some(at_rest),
             Goal::HandOver if sent.own.is_empty() && self.other.is_some() => Some(at_rest),
             Goal::HandOver | Goal::TakeOver => Some(State::Takeover),
