@@ -138,7 +138,7 @@ impl Lock {
             Action::Restore if succeeded && !run.input.expired => {
                 lock.open_failover = None;
                 let is_unfinished = self.latest_failover().is_some_and(|tenure| !tenure.succeeded);
-                if is_unfinished && !run.keeps_counts() {
+                if is_unfinished && (run.input.force || !run.cuts().is_empty()) {
                     lock.given_up = Some(outcome.ended);
                 }
             }

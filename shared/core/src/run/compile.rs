@@ -208,8 +208,6 @@ impl Request<'_> {
         let rows = step.resources_in(here).into_iter().map(ResourceStatus::new).collect();
         let mut compiled = RunStep::new(&step.name, work, step.timeout(), rows);
         compiled.description = step.description.as_ref().map(|text| one_line(text, 1000));
-        let earlier = self.resumes.iter().flat_map(|run| &run.steps).find(|it| it.name == step.name);
-        compiled.was_tried = earlier.is_some_and(|it| it.was_tried || it.began.is_some());
         if let Some(done) = self.finished_earlier(&compiled) {
             return Ok(done.clone());
         }

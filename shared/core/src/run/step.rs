@@ -142,9 +142,6 @@ pub struct RunStep {
     /// The earlier steps that have been checked again for this one.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub rechecked: BTreeSet<usize>,
-    /// An earlier run of its recovery started it.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub was_tried: bool,
 }
 
 impl RunStep {
@@ -168,7 +165,6 @@ impl RunStep {
             timeline: Vec::new(),
             lags_ahead: Vec::new(),
             rechecked: BTreeSet::new(),
-            was_tried: false,
         }
     }
 

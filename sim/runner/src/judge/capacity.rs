@@ -129,11 +129,7 @@ fn why_live(record: &Record, places: &Places, region: &str, at: Time) -> Option<
     let is_whole = |run: &&RunRecord| {
         let mut skipped = run.run.steps.iter().filter(|step| step.skipped);
         let is_move = |name: &str| record.list_of(run).iter().any(|it| it.name == name && Moves::of(it).is_some());
-        let was_tried =
-            |name: &str| acts.iter().any(|act| act.by.run.origin == run.run.origin && act.step.name == name);
-        !skipped.any(|step| {
-            is_move(&step.name) && record.was_given(run, "skipSteps", step.name.as_str()) && !was_tried(&step.name)
-        })
+        !skipped.any(|step| is_move(&step.name) && record.was_given(run, "skipSteps", step.name.as_str()))
     };
     let completed =
         || record.failovers().filter(is_whole).filter_map(|run| Some((run, run.succeeded().filter(|it| *it < at)?)));
