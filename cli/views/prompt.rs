@@ -34,7 +34,9 @@ pub async fn about_run(aws: &Aws, typed: &Input) -> Vec<String> {
         lines.extend(forecasts.iter().map(|forecast| clean(format!("{}: {}.", forecast.step, forecast.words()))));
     }
     if input.force && input.action.is_failover() {
-        lines.push("--force goes on even if the other Region is failing over the other way.".into());
+        lines.push(
+            "--force goes on even if the other Region is failing over the other way, and so ends that run.".into(),
+        );
     } else if input.force {
         let keeping = Input { force: false, keep_counts: true, ..input.clone() };
         let keeping = aws.deployment.command(&keeping.command_line());

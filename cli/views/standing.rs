@@ -173,7 +173,12 @@ impl Standing {
         let unfinished = self.unfinished.as_ref().filter(|run| !is_overtaken(run));
         let has_open_failover = unfinished.is_some_and(|run| run.input.action.is_failover());
 
-        let mut lines = Vec::from_iter(unfinished.map(|_| line("To go on", "resume", "")));
+        let mut lines = Vec::from_iter(self.unfinished.as_ref().map(|run| match unfinished {
+            Some(_) => line("To go on", "resume", ""),
+            None => {
+                format!("The other Region has failed over since run {}, so that run cannot be resumed.", run.key.id)
+            }
+        }));
         lines.extend(live.ways.iter().map(ToString::to_string));
         let (of_shifts, others): (Vec<_>, Vec<_>) = self.holds.iter().partition(|held| held.action == Action::Shift);
         if !self.shifts.is_empty() || !of_shifts.is_empty() {

@@ -23,7 +23,7 @@ pub fn ok(message: &str) -> Judgement {
 }
 
 fn judgement(level: Level, message: impl AsRef<str>, fix: impl AsRef<str>) -> Judgement {
-    Judgement { level, message: one_line(message.as_ref(), 400), fix: Some(one_line(fix.as_ref(), 300)) }
+    Judgement { level, message: one_line(message.as_ref(), 400), fix: Some(one_line(fix.as_ref(), 500)) }
 }
 
 pub fn fail(message: impl AsRef<str>, fix: impl AsRef<str>) -> Judgement {

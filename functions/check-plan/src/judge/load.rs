@@ -24,7 +24,7 @@ impl Review<'_> {
         let judgement = match &live.apart {
             Some(why) if live.ways.is_empty() => fail(why, "move the traffic or the writer by hand"),
             Some(why) => {
-                fail(why, format!("run {}", live.ways.iter().map(|way| format!("`{}`", way.command)).join(" or ")))
+                fail(why, live.ways.iter().map(|way| format!("{}: `{}`", way.purpose, way.command)).join(". "))
             }
             None if self.plan.can_be_apart() && !live.has_unread_sign && !live.is_moving => {
                 ok("customers are sent where the writer is")

@@ -57,12 +57,15 @@ pub(super) fn why(signs: &[Sign]) -> Option<String> {
 }
 
 pub(super) fn ways(plan: &Plan, deployment: &Deployment, signs: &[Sign]) -> Vec<Way> {
+    let is_miswired = signs.iter().flat_map(|sign| &sign.shown).any(|shown| shown.miswired.is_some());
+    let repair = is_miswired.then(|| Way {
+        purpose: "To repair the name, which moves nobody".into(),
+        command: deployment.command(&format!("enable-dns-switch {}", plan.name)),
+    });
     // A run could not move a name that does not follow its flags.
-    if signs.iter().flat_map(|sign| &sign.shown).any(|shown| shown.miswired.is_some()) {
-        let command = deployment.command(&format!("enable-dns-switch {}", plan.name));
-        return vec![Way { purpose: "To repair the name".into(), command }];
-    }
-    plan.regions.iter().filter_map(|region| way_to(plan, &deployment.in_region(region), signs)).collect()
+    let when = if is_miswired { "Once it is repaired, to" } else { "To" };
+    let moves = plan.regions.iter().filter_map(|region| way_to(plan, &deployment.in_region(region), signs));
+    repair.into_iter().chain(moves.map(|way| Way { purpose: format!("{when} {}", way.purpose), ..way })).collect()
 }
 
 /// None if no run can bring the writer there.
@@ -84,10 +87,16 @@ fn way_to(plan: &Plan, deployment: &Deployment, signs: &[Sign]) -> Option<Way> {
             Input { away_from: plan.other_region(region).map(Region::to_string), ..Input::new(&plan.name, action) }
         }
     };
-    let (mode, cost) = match replicas[..] {
-        [] => (None, ""),
+    // Both instances take writes, so the step cannot prove that this one has the latest. A person must say so.
+    let is_one_of_two = |(sign, shown): &(&Sign, &Shown)| {
+        sign.subject == Subject::Replica && !shown.has_replica && shown.possible.is_empty()
+    };
+    let skip_steps = placed(signs).filter(is_one_of_two).map(|(sign, _)| sign.step.clone()).collect_vec();
+    let (mode, cost) = match (&replicas[..], &skip_steps[..]) {
+        ([], []) => (None, ""),
+        ([], _) => (None, ", which leaves behind what the other instance has taken since the promotion"),
         _ => (Some(Mode::Ungraceful), ", which promotes its replica and may lose data"),
     };
-    let command = deployment.command(&Input { mode, ..input }.command_line());
-    Some(Way { purpose: format!("To bring it together in {region}{cost}"), command })
+    let command = deployment.command(&Input { mode, skip_steps, ..input }.command_line());
+    Some(Way { purpose: format!("bring it together in {region}{cost}"), command })
 }

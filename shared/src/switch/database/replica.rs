@@ -6,6 +6,7 @@ use crate::{
     error::Result,
     ids::{Arn, Span},
     observer::Observer,
+    rules::failovers::is_after,
     rules::live::Shown,
     sides::OTHER_REGION_TIME_LIMIT,
     switch::{
@@ -92,9 +93,15 @@ pub(super) async fn shown(case: &Case<'_>, observer: &Observer<'_>) -> Result<Sh
         Ok(theirs) if ours.was_promoted_after(&theirs, case.sent) => only(case.ours, false),
         Ok(theirs) if theirs.was_promoted_after(&ours, &sent_there) => only(case.theirs, false),
         Ok(_) => Shown { regions: case.regions_of([case.ours, case.theirs]), ..Shown::default() },
-        Err(_) if ours.promotion(case.sent).is_some() => only(case.ours, false),
+        Err(_) if is_last_known_promotion(case, observer, &ours).await? => only(case.ours, false),
         Err(_) => Shown { possible: case.regions_of([case.theirs]), ..only(case.ours, false) },
     })
+}
+
+/// It was promoted here, and the other Region had not acted since when it was last heard from.
+async fn is_last_known_promotion(case: &Case<'_>, observer: &Observer<'_>, ours: &DbInstance) -> Result<bool> {
+    let Some(promotion) = ours.promotion(case.sent) else { return Ok(false) };
+    Ok(!is_after(observer.table.failovers_there(&case.at.input.plan).await?.any.acted, promotion.at))
 }
 
 impl SeenReplica {
@@ -109,9 +116,14 @@ impl SeenReplica {
     }
 
     /// Plans that share a database fail over in one incident, far sooner than the partner could have taken over again.
-    fn was_promoted_for_another_plan(&self, case: &Case<'_>) -> bool {
+    fn was_promoted_for_another_plan(&self, case: &Case<'_>, peer: &Result<DbInstance>) -> bool {
         let is_anothers = |intent: &Intent<Write>| intent.plan.as_ref().is_some_and(|plan| *plan != case.at.input.plan);
-        self.instance.promotion(case.sent).is_some_and(|it| is_anothers(it) && case.at.now < it.at + ONE_INCIDENT)
+        let is_recent =
+            self.instance.promotion(case.sent).is_some_and(|it| is_anothers(it) && case.at.now < it.at + ONE_INCIDENT);
+        is_recent
+            && peer
+                .as_ref()
+                .map_or_else(|error| error.transient, |peer| self.instance.was_promoted_after(peer, case.sent))
     }
 
     /// An outage shows as `error`. After these, the source went on taking writes.
@@ -174,10 +186,7 @@ impl SeenReplica {
             Some(Ok(peer)) if peer.replicates(case.ours) => {
                 format!("{ours} is the writer, and {theirs} is its replica")
             }
-            Some(Ok(peer)) if self.instance.was_promoted_after(peer, case.sent) => {
-                format!("{ours} was promoted earlier; nothing stops {theirs} from taking writes too")
-            }
-            Some(Err(error)) if error.transient && self.was_promoted_for_another_plan(case) => {
+            Some(peer) if self.was_promoted_for_another_plan(case, peer) => {
                 format!("{ours} has just been promoted for another plan; nothing stops {theirs} from taking writes too")
             }
             peer => {

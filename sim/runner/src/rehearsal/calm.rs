@@ -30,8 +30,8 @@ struct Offer {
 
 impl Offer {
     fn all_in(status: &str) -> Vec<Self> {
-        let on_lines =
-            status.lines().filter_map(|line| line.split_once(": switchyard ")).map(|(_, words)| (false, words));
+        let due = status.lines().filter(|line| !line.trim_start().starts_with("Once "));
+        let on_lines = due.filter_map(|line| line.split_once(": switchyard ")).map(|(_, words)| (false, words));
         let quoted =
             status.split('`').skip(1).step_by(2).filter_map(|it| Some((true, it.strip_prefix("switchyard ")?)));
         let offers = on_lines.chain(quoted).map(|(is_quoted, words)| Self { is_quoted, words: words.into() });
