@@ -106,6 +106,10 @@ impl Name<'_> {
             // Any other change is harmless only once the health checks have acted on the flags as they are.
             _ => !has_settled || answers.is_in(&own.region) == Some(!own.is_in(other)),
         };
+        let has_database = plans.iter().flat_map(|plan| plan.all_steps()).any(|step| step.database.is_some());
+        if has_database && setting.writer.is_none() && after != flagged && after != served {
+            return Ok(Some("left as it is until the writer is known".into()));
+        }
         if must_wait {
             return Ok(Some("left as it is until the health checks follow the flags".into()));
         }
