@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use chrono::TimeDelta;
 use futures::future::join_all;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -16,6 +17,8 @@ use crate::{
     plan::{Accounts, Plan},
     run::{AnySwitch, Run},
 };
+
+const QUICKLY: TimeDelta = TimeDelta::seconds(5);
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -92,7 +95,8 @@ impl Question {
             let (name, after_hook) = (whole.steps[place].name.clone(), whole.has_hook_before(place));
             Some(AskedStep { name, switch: whole.steps[place].switch()?.switch.clone(), about, after_hook })
         };
-        let at = Situation { began: clock::now(), ..Situation::of(whole, 0, clock::now())? };
+        // As for a step that has waited for a while already, since it is how the step would end that matters.
+        let at = Situation { began: clock::now() - TimeDelta::minutes(1), ..Situation::of(whole, 0, clock::now())? };
         Ok(Self { at, accounts: whole.accounts.clone(), steps: asked.iter().filter_map(step).collect() })
     }
 
@@ -138,8 +142,15 @@ impl Question {
         let at = Situation { is_glance: step.about == About::Lag, now: clock::now(), ..self.at.clone() };
         let tried = async {
             let time_limit = step.about.time_limit() - Duration::from_secs(2);
-            let tried =
-                tokio::time::timeout(time_limit, super::try_out(&step.switch, observer, &at, step.after_hook)).await;
+            let once = async || super::try_out(&step.switch, observer, &at, step.after_hook).await;
+            // A refusal that came quickly may be from a moment's errors.
+            let twice = async {
+                match once().await {
+                    Err(_) if clock::now() < at.now + QUICKLY && !at.is_glance => once().await,
+                    tried => tried,
+                }
+            };
+            let tried = tokio::time::timeout(time_limit, twice).await;
             match tried.unwrap_or_else(|_| Err(crate::error::Error::too_slow())) {
                 Err(error) if error.name == ErrorName::SwitchRefused => Some(Obstacle::Refused(error.to_string())),
                 Err(error) if error.transient => Some(Obstacle::Unreadable(error.to_string())),

@@ -24,6 +24,7 @@ pub const GLOBAL_CLUSTER_BUSY: &str = "InvalidGlobalClusterStateFault";
 const STUCK_AFTER: Span = Span(30);
 /// How long a graceful run waits for its switchover while the writer's Region is silent.
 const USUAL_SWITCHOVER: Span = Span::minutes(1);
+const ERRORS_PASS: Span = Span(10);
 /// AWS may show a failover until the old Region returns. The new writer counts once it has been available this long.
 const STEADY_FOR: Span = Span(30);
 
@@ -320,6 +321,15 @@ impl SeenCluster {
             Some(Ok(answer)) => answer,
             None => return Wait(self.progress(writer)),
             Some(Err(error)) if error.is_throttling() => return Wait(format!("asking {}: {error}", place(writer))),
+            // A Region that answers with errors may do so for only a moment.
+            Some(Err(error))
+                if error.transient
+                    && error.code.is_some()
+                    && !case.at.run.dry
+                    && case.at.now < case.at.began + ERRORS_PASS =>
+            {
+                return Wait(format!("asking {}: {error}", place(writer)));
+            }
             // AWS carries the switchover out, so one that is under way may well end though the Region is slow to answer.
             Some(Err(error)) if error.transient && self.is_switching_for(case) => {
                 return Wait(format!("{}, which does not answer. {way_out}", self.progress(writer)));

@@ -268,6 +268,9 @@ pub(super) async fn lag_words(database: &Database, observer: &Observer<'_>, at: 
     let lag = Lag::read(observer, ours, theirs).await;
     let against = match database.maximum_lag {
         None => ", and the plan sets no limit".into(),
+        Some(limit) if lag.is_within(limit) && lag.is_old(at.now) => {
+            format!(", within the limit of {limit} only if the writer is down")
+        }
         Some(limit) if lag.is_within(limit) => format!(", within the limit of {limit}"),
         Some(limit) if matches!(lag, Lag::Unknown(_)) => format!(", which counts as over the limit of {limit}"),
         Some(limit) => format!(", over the limit of {limit}"),
