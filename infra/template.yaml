@@ -1056,7 +1056,7 @@ Resources:
   PollApprovalRole:
     Type: AWS::IAM::Role
     Properties:
-      RoleName: {"Fn::If": [Named, !Sub "${RoleNamePrefix}${AWS::Region}-poll-approval", !Ref "AWS::NoValue"]}
+      RoleName: {"Fn::If": [Named, !Sub "${RoleNamePrefix}${AWS::Region}-approvals", !Ref "AWS::NoValue"]}
       PermissionsBoundary: {"Fn::If": [Bounded, !Ref PermissionsBoundary, !Ref "AWS::NoValue"]}
       Path: {"Fn::If": [HasPath, !Ref RolePath, !Ref "AWS::NoValue"]}
       AssumeRolePolicyDocument:
