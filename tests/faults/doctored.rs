@@ -18,7 +18,7 @@ use crate::{
 type Doctor = fn(&mut Record);
 
 const EDITS: &[(Action, &str, Doctor)] = &[
-    (Activate, "goes to the failed Region", |run| run.calls[3].region = THERE.into()),
+    (Activate, "goes to the failed Region", |run| call(run, "DescribeServices", "").region = THERE.into()),
     (Restore, "goes to the failed Region", |run| call(run, "DescribeServices", "").region = THERE.into()),
     (Activate, "a recovery lowered", |run| reverse(write(run))),
     (Shift, "a recovery lowered", |run| reverse(write(run))),

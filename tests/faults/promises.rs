@@ -85,7 +85,9 @@ impl<'a> Judge<'a> {
         let asks_the_peer = matches!(action, Action::Restore | Action::Activate)
             && ["sample-capacity", "check-plan"].contains(&function(call))
             && !call.write;
-        ensure!(call.region == HERE || asks_the_peer, "it goes to the failed Region");
+        let asks_if_overtaken =
+            action == Action::Activate && call.action == "dynamodb:GetItem" && call.params["Key"]["pk"]["S"] == "lock";
+        ensure!(call.region == HERE || asks_the_peer || asks_if_overtaken, "it goes to the failed Region");
         // Every attempt needs a proof of its own: the lock may have gone while the one before it hung.
         if call.changes_the_fleet() {
             let repeats = |earlier: &&Call| (&earlier.action, &earlier.params) == (&call.action, &call.params);
