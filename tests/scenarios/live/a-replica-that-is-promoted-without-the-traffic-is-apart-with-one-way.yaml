@@ -19,6 +19,9 @@ steps:
   - say: Both instances take writes, and the promoted one counts. No run can bring the writer back.
   - invoke: switch-traffic
   - expect:
-      notices: {"is apart*To bring it together in us-west-2*event=apart": 1, "together in us-east-1": 0}
+      notices: {"is apart*in us-west-2, which leaves behind*--to us-west-2 --skip-steps db*event=apart": 1, "together in us-east-1": 0}
+  - say: The old primary has had the customers since, so only a person can give its writes up.
   - run: activate shop --to us-west-2
+  - expect: {error: SwitchRefused, traffic: {shop.example.com: {served: [us-east-1]}}}
+  - run: activate shop --to us-west-2 --skip-steps db
   - expect: {databases: {users-east: {promotions: 1}}, traffic: {shop.example.com: {served: [us-west-2]}}}
