@@ -53,7 +53,9 @@ impl Rig {
     pub async fn start(shop: Shop) -> Result<Self> {
         let settings = Settings { regions: vec![THERE.into(), HERE.into()], ..Settings::default() };
         let rig = Self { world: World::start(&IN_PROCESS, shop.fleet(), settings).await?, shop };
-        Hook::new()?.deploy(&rig.console(), HOOK, <_>::default(), HOOK_TIME_LIMIT).await?;
+        for region in [HERE, THERE] {
+            Hook::new()?.deploy(&rig.world.console(region), HOOK, <_>::default(), HOOK_TIME_LIMIT).await?;
+        }
         rig.apply(&rig.shop.plan(&rig.simulator().snapshot())).await?;
         Ok(rig)
     }
@@ -115,7 +117,7 @@ impl Rig {
 
     /// The other Region takes the load back, without which `restore` is refused.
     pub async fn fail_back(&self) -> Result<()> {
-        let skipped = [self.shop.scale_steps(), vec![HOOK.into()]].concat();
+        let skipped = self.shop.scale_steps();
         let input = json!({"plan": "shop", "action": "activate", "to": THERE, "skipSteps": skipped});
         succeed(&self.world.console(THERE), &input).await.context("the fail-back")
     }
