@@ -1105,6 +1105,7 @@ Resources:
       FunctionName: !Sub "${AWS::StackName}-switch-traffic"
       CodeUri: ../target/lambda/switch-traffic/
       Timeout: 180
+      MemorySize: 256
       Role: !GetAtt SwitchTrafficRole.Arn
       LoggingConfig: {LogGroup: !Ref SwitchTrafficLogs}
       EventInvokeConfig: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}

@@ -31,7 +31,7 @@ const SAMPLES: usize = 8;
 pub enum Asking {
     /// Every name server, several times, for every type.
     Thoroughly,
-    /// Two of them, once, for the types that were set up.
+    /// One of them, once, for the types that were set up.
     AtAGlance,
 }
 
@@ -124,7 +124,7 @@ impl Wiring {
         if self.is_private() {
             return Answers::default();
         }
-        let some = fastrand::choose_multiple(self.name_servers.iter().copied(), 2);
+        let some = fastrand::choose_multiple(self.name_servers.iter().copied(), 1);
         let rounds = match asking {
             Asking::Thoroughly => Rounds { servers: &self.name_servers, count: ROUNDS },
             Asking::AtAGlance => Rounds { servers: &some, count: 1 },

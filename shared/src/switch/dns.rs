@@ -313,6 +313,7 @@ impl Switch for DnsSwitch {
             wiring.flag(aws, &at.other_region),
             wiring.ask_as(aws.transport(), asking)
         );
+        let answers = if at.is_glance && answers.servers == 0 { wiring.ask(aws.transport()).await } else { answers };
         shown::by(&wiring, own, other, &answers, at).map(Some)
     }
 }

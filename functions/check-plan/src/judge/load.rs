@@ -14,7 +14,7 @@ pub const TOGETHER: &str = "together";
 impl Review<'_> {
     pub(super) async fn load(&self) {
         let live = match self.plan.all_steps().next() {
-            Some(_) => self.facts.in_time(Observer::live(self.facts.observer.fleet.aws(), self.plan)).await,
+            Some(_) => self.facts.in_time(Observer::live_at_a_glance(self.facts.observer.fleet.aws(), self.plan)).await,
             None => Ok(Live::default()),
         };
         let live = live.unwrap_or_else(|error| Live::unasked(error.cause));
