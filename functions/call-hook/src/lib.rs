@@ -10,6 +10,7 @@ use switchyard_shared::{
     error::{Error, ErrorName, Result, one_line},
     ids::Span,
     rules::hook::{HookStatus, hook_status},
+    rules::lock::Lock,
     run::{Envelope, HookCall, Next, Run, Work},
     runtime::{Invocation, StepContext},
     table::FinishedHook,
@@ -113,18 +114,33 @@ async fn call(context: &StepContext<'_>, run: &Run, index: usize, hook: &HookCal
         sent.set(false);
         context.check_may_move().await.inspect(|()| sent.set(true))
     };
+    let began = clock::now();
     let reply = tokio::select! {
         biased;
         reply = clients.invoke_checked(function, &request, Duration::from_secs(time_limit.0.into()), &check_lock) => reply,
         lost = outlive(&clients, function) => Err(lost),
         overtaken = context.overtaken() => return CallResult::NotCalled(overtaken),
     };
+    if clock::now() > began + Span(1)
+        && let Err(error) = note_if_late(context, run).await
+    {
+        tracing::warn!(%error, "the lock may not say that the call ended after its run");
+    }
     match reply {
         Ok(value) => CallResult::Returned(value),
         Err(error) if error.name == ErrorName::HookFailed => CallResult::Raised(error),
         Err(error) if sent.get() && error.code.is_none() => CallResult::Lost(error),
         Err(error) => CallResult::NotCalled(error),
     }
+}
+
+/// A call that outlasts its run may have moved the load after a later failover did.
+async fn note_if_late(context: &StepContext<'_>, run: &Run) -> Result<()> {
+    let note = async |lock: Option<&Lock>| {
+        let lost = lock.filter(|lock| !lock.is_held_by(&run.key.whole()));
+        Ok(lost.map(|lock| Lock { moving_until: Some(clock::now()), ..lock.clone() }))
+    };
+    context.observer.table.update(&run.input.plan, note).await.map(drop)
 }
 
 /// Returns once the function's own time-out has passed, so that a silent connection does not use up the step.

@@ -136,7 +136,7 @@ fn why_live(record: &Record, places: &Places, region: &str, at: Time) -> Option<
     let hooks = acts
         .iter()
         .filter(|act| act.moves == Moves::Hook && act.at < at)
-        .map(|act| (act.by, act.step.ended.unwrap_or(act.at).min(at)));
+        .map(|act| (act.by, act.step.ended.filter(|ended| *ended < at).unwrap_or(act.at)));
     let (arrival, arrived) =
         completed().chain(hooks).filter(|(run, _)| run.region == region).max_by_key(|(_, at)| *at)?;
     let takes_it_away = |run: &RunRecord| !record.is_active_active() || run.action() == Action::Deactivate;
