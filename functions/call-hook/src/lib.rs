@@ -9,8 +9,10 @@ use switchyard_shared::{
     clock,
     error::{Error, ErrorName, Result, one_line},
     ids::Span,
-    rules::hook::{HookStatus, hook_status},
-    rules::lock::Lock,
+    rules::{
+        hook::{HookStatus, hook_status},
+        lock::Lock,
+    },
     run::{Envelope, HookCall, Next, Run, Work},
     runtime::{Invocation, StepContext},
     table::FinishedHook,

@@ -6,8 +6,7 @@ use crate::{
     error::Result,
     ids::{Arn, Span},
     observer::Observer,
-    rules::failovers::is_after,
-    rules::live::Shown,
+    rules::{failovers::is_after, live::Shown},
     sides::OTHER_REGION_TIME_LIMIT,
     switch::{
         Decision::{self, Done, Refuse, Wait},
