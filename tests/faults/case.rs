@@ -135,7 +135,7 @@ fn upsets(call: &Call, earlier: &[Call]) -> Vec<Upset> {
         let is_the_same = |it: &Call| {
             it.caller == call.caller && it.region == call.region && it.action == call.action && it.params == call.params
         };
-        let has_older_answer = is_modelled || earlier.iter().any(is_the_same);
+        let has_older_answer = is_modelled || earlier.iter().any(|it| it.at < call.at && is_the_same(it));
         upsets.extend((call.may_be_stale() && has_older_answer).then_some(Upset::Stale));
         upsets.extend(is_modelled.then_some(Upset::Empty));
     }
