@@ -49,15 +49,18 @@ impl Clients {
         Err(ErrorName::HookFailed.because(format!("{function} {why}")))
     }
 
-    /// Calls one of Switchyard's own functions. An error that it raised keeps its name.
+    /// Calls one of Switchyard's own functions, which are safe to call twice. An error that it raised keeps its name.
     pub async fn invoke(&self, function: &str, payload: &Value, time_limit: Duration) -> Result<Value> {
-        self.send_once(function, payload, time_limit, &async || Ok(())).await?.map_err(|raised| {
+        // A call that had no answer has used up its time.
+        let may_repeat = |error: &Error| error.transient && error.is_final_answer();
+        self.send_event(function, payload, time_limit, may_repeat, &async || Ok(())).await?.map_err(|raised| {
             let named = ErrorName::deserialize(&raised["errorType"]).ok().zip(raised["errorMessage"].as_str());
             named.map_or_else(|| ErrorName::AwsError.because(words(&raised)), |(name, cause)| name.because(cause))
         })
     }
 
-    /// Calls a hook. An error that it raised is `HookFailed`, in its own words.
+    /// Calls a hook, and again only if Lambda throttled the call. An error that it raised is `HookFailed`, in its
+    /// own words.
     pub async fn invoke_checked(
         &self,
         function: &str,
@@ -65,17 +68,17 @@ impl Clients {
         time_limit: Duration,
         check_lock: &impl AsyncFn() -> Result<()>,
     ) -> Result<Value> {
-        let reply = self.send_once(function, payload, time_limit, check_lock).await?;
+        let reply = self.send_event(function, payload, time_limit, Error::is_throttling, check_lock).await?;
         reply.map_err(|raised| ErrorName::HookFailed.because(words(&raised)))
     }
 
-    /// Gives the function's reply, or the error that it raised. Only a throttled call is sent again, and `check_lock`
-    /// must pass before each one.
-    async fn send_once(
+    /// Gives the function's reply, or the error that it raised. `check_lock` must pass before each attempt.
+    async fn send_event(
         &self,
         function: &str,
         payload: &Value,
         time_limit: Duration,
+        may_repeat: fn(&Error) -> bool,
         check_lock: &impl AsyncFn() -> Result<()>,
     ) -> Result<Result<Value, Value>> {
         let timeouts = TimeoutConfig::builder().operation_attempt_timeout(time_limit).build();
@@ -87,7 +90,7 @@ impl Clients {
             sent.send()
                 .await
                 .map_err(CallError::into_error)
-                .map_err(|error| Error { transient: error.is_throttling(), ..error })
+                .map_err(|error| Error { transient: may_repeat(&error), ..error })
         };
         let reply = self.call("lambda:InvokeFunction", attempt).await?;
         let body = reply.payload().map_or(&[][..], AsRef::as_ref);
