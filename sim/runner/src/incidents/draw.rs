@@ -12,6 +12,9 @@ use switchyard_simulator::{Behavior, FleetSpec, LagInOutage, Span};
 use super::file::{Event, Incident};
 use crate::scenario::invent::Setting;
 
+/// A weight, and what to do if it is drawn.
+type Weighted<T> = (u32, fn(&mut T));
+
 pub struct Draw<'a> {
     pub random: Rng,
     pub setting: &'a Setting,
@@ -57,7 +60,7 @@ impl<'a> Draw<'a> {
     }
 
     /// Does one of the choices, each as often as its weight says.
-    pub fn one_of(&mut self, choices: &[(u32, fn(&mut Self))]) {
+    pub fn one_of(&mut self, choices: &[Weighted<Self>]) {
         let mut drawn = self.random.u32(..choices.iter().map(|(weight, _)| weight).sum::<u32>());
         for (weight, choice) in choices {
             match drawn.checked_sub(*weight) {
