@@ -11,6 +11,8 @@ use switchyard_simulator::{Point, Span, TrafficPoint, WriterPoint};
 
 use crate::staging;
 
+type Edit = fn(&mut Record);
+
 const EAST: &str = "us-east-1";
 const WEST: &str = "us-west-2";
 
@@ -102,7 +104,7 @@ pub fn each_broken_promise_is_named() -> Result<()> {
     staging::in_process(&INCIDENT.replace("PLAN", &plan.to_string()), async |rehearsal| {
         let clean = judge(&rehearsal.record().await?);
         ensure!(clean.broken.is_empty() && clean.excuses.is_empty() && clean.moved_the_writer, "{clean:?}");
-        let cases: [(fn(&mut Record), Fault); 12] = [
+        let cases: [(Edit, Fault); 12] = [
             (no_task_is_healthy, Fault::FalseReady),
             (the_writer_never_moves, Fault::FalseSuccess),
             (the_writer_returns_before_the_traffic_moves, Fault::MovedTrafficFromTheWriter),
