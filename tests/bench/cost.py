@@ -72,4 +72,6 @@ def idle_cost() -> Iterator[Figure]:
         world.invoke("check-plan")
         check = dollars(world.calls(started), 1, world.fleet("snapshot")["dnsQueries"] - after)
         month = MONTH * (minutely + check / 30) + ALARMS * ALARM
-    yield Figure(f"Idle cost, {SERVICES} services, a database and a name", f"${month:.2f} a month a Region", "≤ $3", month <= 3)
+    yield Figure(
+        f"Idle cost, {SERVICES} services, a database and a name", f"${month:.2f} a month a Region", "≤ $3", month <= 3
+    )
