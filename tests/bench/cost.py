@@ -10,7 +10,7 @@ from world import ACCOUNT, EAST, WEST, Figure, Json, pair, plan, sandbox
 SERVICES = 100
 MONTH = 730 * 60
 # An unchanged sample is stored once in this many minutes.
-MINUTES = 5
+MINUTES = 7
 ALARMS = 6
 
 WRITE_UNIT, READ_UNIT = 0.625e-6, 0.125e-6

@@ -17,7 +17,7 @@ use switchyard_shared::{
 use super::{Judgement, Review, fail, ok, skip, unusable, warn};
 use crate::report::Level;
 
-/// The sampler stores an unchanged count every five minutes.
+/// The sampler stores an unchanged count every seven minutes.
 const STALE: Span = Span::minutes(15);
 /// Hours with a sample that count as a whole day.
 const FULL_DAY: usize = 24;

@@ -12,8 +12,8 @@ use crate::{fleet::Resource, ids::Time};
 const HOUR: TimeDelta = TimeDelta::hours(1);
 const DAY: TimeDelta = TimeDelta::hours(24);
 const WEEK: TimeDelta = TimeDelta::days(7);
-/// An unchanged series is stored only this often: writes are most of the idle cost.
-const REFRESH: TimeDelta = TimeDelta::seconds(270);
+/// An unchanged series is stored only at every seventh sample: writes are most of the idle cost.
+const REFRESH: TimeDelta = TimeDelta::seconds(390);
 /// CloudWatch charges for each metric read, and the samples in between fill the gap.
 const METRICS_EVERY: TimeDelta = TimeDelta::minutes(30);
 

@@ -273,7 +273,7 @@ fn a_series_is_stored_when_it_changes_or_grows_old() {
         series.record(Sample { at: minute(0) + TimeDelta::seconds(seconds), ..sample(0, count, count) }, FREE);
         series.is_news(&stored)
     };
-    assert_eq!([then(60, 4), then(60, 3), then(60, 5), then(269, 4), then(270, 4)], [false, false, true, false, true]);
+    assert_eq!([then(60, 4), then(60, 3), then(60, 5), then(389, 4), then(390, 4)], [false, false, true, false, true]);
     assert!(stored.is_news(&Series::default()));
 }
 
