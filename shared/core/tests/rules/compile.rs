@@ -165,12 +165,12 @@ fn after_an_approval_the_scale_steps_before_it_are_checked_again() {
 }
 
 #[test]
-fn only_a_graceful_failover_asks_for_newer_samples_and_only_once_it_has_raised() {
+fn a_failover_asks_for_newer_samples_once_it_has_raised() {
     let ungraceful = Input { mode: Some(Mode::Ungraceful), ..input(Activate) };
     let cases = [
         (input(Activate), Phase::Raise, Next::ScaleService),
         (input(Activate), Phase::Watch, Next::SampleCapacity),
-        (ungraceful, Phase::Watch, Next::PollTargetHealth),
+        (ungraceful, Phase::Watch, Next::SampleCapacity),
         (input(Drill), Phase::Watch, Next::PollTargetHealth),
     ];
     for (input, phase, next) in cases {

@@ -3,6 +3,7 @@
 use serde_json::json;
 use switchyard_core::{
     error::{Error, ErrorName},
+    fleet::Capacity,
     ids::Starter,
     input::{
         Action::{self, *},
@@ -124,7 +125,7 @@ fn a_run_that_skipped_its_moves_is_no_completed_failover() {
         ("it skipped only an approval",       skipping(&["confirm"], None),            true),
         ("it skipped one move",               skipping(&["point"], None),              false),
         ("it skipped every move",             skipping(&["promote", "point"], None),   false),
-        ("it skipped a move that was tried",  skipping(&["point"], Some(&tried)),      true),
+        ("it skipped a move that was tried",  skipping(&["point"], Some(&tried)),      false),
         ("its mode left out its only move",   compile(&shop(), ungraceful(Activate), None).unwrap(), false),
         ("its plan has no move",              only_scales,                             true),
     ] {
@@ -156,6 +157,15 @@ fn an_overtaken_failover_is_neither_open_nor_completed() {
     assert!(after(None, failing(run(Activate))).open_failover.is_some());
 }
 
+/// A `restore` that lowered a count.
+fn cutting() -> Run {
+    let mut row = run(Activate).steps[0].rows[0].clone();
+    [row.before, row.after] = [12, 2].map(|desired| Some(Capacity { desired, bounds: None }));
+    let mut restore = run(Restore);
+    restore.steps[1].rows = vec![row];
+    restore
+}
+
 #[test]
 #[rustfmt::skip]
 fn a_failover_is_given_up_by_a_restore_that_lowers_what_it_raised() {
@@ -163,13 +173,16 @@ fn a_failover_is_given_up_by_a_restore_that_lowers_what_it_raised() {
     let expiry = || restore(Input { expired: true, ..input(Restore) });
     let keeping = restore(Input { keep_counts: true, ..input(Restore) });
     let (unfinished, finished) = (after(None, failing(run(Activate))), after(None, run(Activate)));
-    let given_up = after(Some(&unfinished), run(Restore));
+    let forced = || restore(Input { force: true, ..input(Restore) });
+    let given_up = after(Some(&unfinished), cutting());
     for (case, earlier, run, is_given_up) in [
-        ("restored",                         &unfinished, run(Restore),          true),
+        ("a count was lowered",              &unfinished, cutting(),             true),
+        ("it was forced",                    &unfinished, forced(),              true),
+        ("there was nothing to lower",       &unfinished, run(Restore),          false),
         ("the counts were kept",             &unfinished, keeping,               false),
-        ("the restore failed",               &unfinished, failing(run(Restore)), false),
+        ("the restore failed",               &unfinished, failing(cutting()),    false),
         ("only a preparation expired",       &unfinished, expiry(),              false),
-        ("the failover had succeeded",       &finished,   run(Restore),          false),
+        ("the failover had succeeded",       &finished,   cutting(),             false),
         ("a later expiry does not forget it", &given_up,  expiry(),              true),
     ] {
         assert_eq!(after(Some(earlier), run).failovers().was_given_up_after(minute(1)), is_given_up, "{case}");
