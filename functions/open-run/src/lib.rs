@@ -182,7 +182,15 @@ async fn take_lock(aws: &Aws, run: &Run) -> Result<bool> {
                 command("cancel"),
             )))
         }
-        earlier => Ok(Some(Lock::won_by(earlier, run, clock::now()))),
+        earlier => match earlier.and_then(|lock| lock.later_than(run)) {
+            Some(later) => Err(ErrorName::Superseded.because(format!(
+                "run {} started after this one, which was slow to open. See where things stand with `{}`, and start \
+                 this one again if it is still needed",
+                later.id,
+                aws.deployment.command(&format!("status {}", run.input.plan)),
+            ))),
+            None => Ok(Some(Lock::won_by(earlier, run, clock::now()))),
+        },
     };
     Ok(aws.table().update(&run.input.plan, take).await?.is_some())
 }

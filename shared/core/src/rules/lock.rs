@@ -63,6 +63,12 @@ impl Lock {
         self.released || outranks(run.input.action, self.action) || run.resumes.as_ref() == Some(&self.holder)
     }
 
+    /// The run that started after `run`, and that `run` must not undo or take over. An execution can open late.
+    pub fn later_than<'a>(&'a self, run: &'a Run) -> Option<&'a RunKey> {
+        let outranking = outranks(self.action, run.input.action).then_some(&self.holder);
+        outranking.into_iter().chain(&run.resumes).find(|other| other.started > run.key.started)
+    }
+
     pub fn won_by(earlier: Option<&Self>, run: &Run, now: Time) -> Self {
         let action = run.input.action;
         let mut lock = match earlier {

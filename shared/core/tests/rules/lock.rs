@@ -157,6 +157,24 @@ fn an_overtaken_failover_is_neither_open_nor_completed() {
     assert!(after(None, failing(run(Activate))).open_failover.is_some());
 }
 
+#[test]
+#[rustfmt::skip]
+fn a_run_that_opens_late_neither_undoes_nor_resumes_a_later_one() {
+    let at = |action, minutes| started(&shop(), input(action), minutes);
+    let resuming = |earlier: Run| Run { resumes: Some(earlier.key), ..at(Activate, 2) };
+    for (case, holder, run, gives_way) in [
+        ("a restore, after the failover",    at(Activate, 1), at(Restore, 2),            false),
+        ("a restore, before the failover",   at(Activate, 3), at(Restore, 2),            true),
+        ("an unshift, before the shift",     at(Shift, 3),    at(Unshift, 2),            true),
+        ("a failover, before the restore",   at(Restore, 3),  at(Activate, 2),           false),
+        ("a resume of an earlier run",       at(Activate, 1), resuming(at(Activate, 1)), false),
+        ("a resume of a later run",          at(Activate, 3), resuming(at(Activate, 3)), true),
+        ("a resume, before a preparation",   at(Prepare, 3),  resuming(at(Activate, 1)), false),
+    ] {
+        assert_eq!(after(None, holder).later_than(&run).is_some(), gives_way, "{case}");
+    }
+}
+
 /// A `restore` that lowered a count.
 fn cutting() -> Run {
     let mut row = run(Activate).steps[0].rows[0].clone();
