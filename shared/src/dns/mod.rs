@@ -119,8 +119,8 @@ impl Wiring {
         }
     }
 
-    /// The health checks have had time to follow both flags.
-    pub fn has_settled(&self, flags: [&Flag; 2]) -> bool {
-        flags.iter().all(|flag| flag.written() + self.network.check_delay < clock::now())
+    /// The health checks have had time to follow these flags.
+    pub fn has_settled<'a>(&self, flags: impl IntoIterator<Item = &'a Flag>) -> bool {
+        flags.into_iter().all(|flag| flag.written() + self.network.check_delay < clock::now())
     }
 }

@@ -41,11 +41,15 @@ impl Answers {
         self.witnesses.get(region)?.iter().copied().exactly_one().ok()
     }
 
+    /// The Regions that the health checks let in, if the witnesses leave no doubt.
+    pub fn witnessed(&self, wiring: &Wiring) -> Option<BTreeSet<Region>> {
+        let (a, b) = wiring.sides.keys().collect_tuple()?;
+        Some(served([(a, self.is_in(a)?), (b, self.is_in(b)?)], wiring.primary.as_ref()))
+    }
+
     /// The Regions that are served, if the answers leave no doubt.
     pub fn served(&self, wiring: &Wiring) -> Option<BTreeSet<Region>> {
-        let (a, b) = wiring.sides.keys().collect_tuple()?;
-        let witnessed = self.is_in(a).zip(self.is_in(b));
-        let witnessed = witnessed.map(|(x, y)| served([(a, x), (b, y)], wiring.primary.as_ref()));
+        let witnessed = self.witnessed(wiring);
         let seen = self.records.values().flat_map(|it| it.seen.iter().flatten().cloned());
         let all: BTreeSet<_> = seen.chain(witnessed.iter().flatten().cloned()).collect();
         (!all.is_empty() && (witnessed.is_some() || wiring.primary.is_some())).then_some(all)

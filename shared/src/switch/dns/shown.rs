@@ -22,29 +22,27 @@ pub(super) fn by(
     if answers.has_stray(wiring) {
         return Err(Error::transient(format!("{} is answered with a value that is neither Region's", wiring.name)));
     }
-    let both: Regions = [at.here().clone(), at.other_region.clone()].into();
-    let mut shown = Shown::default();
-    match (answers.served(wiring), own, other) {
-        (None, own, other) => shown.regions = served_by([&own?, &other?], wiring.primary.as_ref()),
-        (Some(answered), Ok(own), Ok(other)) => {
-            let flagged = served_by([&own, &other], wiring.primary.as_ref());
-            if answered != flagged && wiring.has_settled([&own, &other]) {
-                let [answered, flagged] = [&answered, &flagged].map(|regions| regions.iter().join(" and "));
-                shown.miswired =
-                    Some(format!("{} should lead to {flagged}, but its name servers show {answered}", wiring.name));
-            }
-            // While the name servers catch up with the flags, what either shows is live.
-            shown.regions = &answered | &flagged;
-        }
-        // A flag that cannot be read may bring the traffic to its Region, once the health checks see it.
-        (Some(answered), Ok(own), Err(_)) => {
-            shown.regions = answered;
-            shown.possible.extend(own.takes_over().then(|| at.here().clone()));
-        }
-        (Some(answered), Err(_), _) => {
-            shown.regions = answered;
-            shown.possible = both;
-        }
-    }
-    Ok(shown)
+    let primary = wiring.primary.as_ref();
+    let Some(answered) = answers.served(wiring) else {
+        return Ok(Shown { regions: served_by([&own?, &other?], primary), ..Shown::default() });
+    };
+    let flagged = own.as_ref().ok().zip(other.as_ref().ok()).map(|(own, other)| served_by([own, other], primary));
+
+    // If a flag cannot be read, the witnesses still say what the health checks make of it.
+    let expected = flagged.clone().or_else(|| answers.witnessed(wiring));
+    let has_settled = wiring.has_settled(own.iter().chain(&other));
+    let miswired = expected.filter(|expected| has_settled && *expected != answered).map(|expected| {
+        let [answered, expected] = [&answered, &expected].map(|regions| regions.iter().join(" and "));
+        format!("{} should lead to {expected}, but its name servers show {answered}", wiring.name)
+    });
+
+    // A flag that cannot be read may bring the traffic to its Region, once the health checks see it.
+    let possible: Regions = match (&own, &other) {
+        (Ok(_), Ok(_)) => Regions::new(),
+        (Ok(own), Err(_)) => own.takes_over().then(|| at.here().clone()).into_iter().collect(),
+        (Err(_), _) => [at.here().clone(), at.other_region.clone()].into(),
+    };
+    // While the name servers catch up with the flags, what either shows is live.
+    let regions = &answered | &flagged.unwrap_or_default();
+    Ok(Shown { regions, possible, miswired, ..Shown::default() })
 }
