@@ -225,7 +225,7 @@ impl Record {
                 // A resumed run has copies of the hooks that were done before it.
                 let began = step.began.filter(|at| *at >= by.run.key.started);
                 // A step whose function never ran is given the run's end as its start, when the run fails.
-                let began = began.filter(|at| by.run.outcome.as_ref().is_none_or(|outcome| *at < outcome.ended));
+                let began = began.filter(|at| by.run.outcome.as_ref().is_none_or(|outcome| *at != outcome.ended));
                 acts.extend(began.zip(Moves::of(planned)).map(|(at, moves)| Act { by, step, planned, moves, at }));
             }
         }
