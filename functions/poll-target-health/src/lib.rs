@@ -12,7 +12,8 @@ use switchyard_shared::{
     observer::{AT_ONCE, Observer, so_many_at_once},
     rules::{
         order::time_startup,
-        poll::{Coverage, Depth, FirstPass, Poll, conclude, count_batch, expiring_unexplained},
+        poll::{Coverage, Depth, EarlyReads, FirstPass, Poll, conclude, count_batch, expiring_unexplained},
+        ready::has_just_met_counts,
         revert::{hold_back, track_reverts},
         rollback::track_rollback,
     },
@@ -115,6 +116,7 @@ impl RowReader<'_> {
     ) -> Result<Coverage> {
         let mut deadline = None;
         let mut reached = 0;
+        let early_reads = EarlyReads::default();
         for batch in rows.chunks_mut(batch_size) {
             let unanswered = self.observer.table.unanswered(None).await?;
             let read_at = clock::now();
@@ -122,6 +124,11 @@ impl RowReader<'_> {
             let seen =
                 if self.in_time().is_ok() { self.observer.fleet.capacities(&arns).await } else { BTreeMap::new() };
             self.observer.expect_of(seen.iter().filter_map(|(arn, seen)| Some((arn, &seen.as_ref().ok()?.0))));
+            // A list gives every count at once, and those say better than the clock which rows may be ready.
+            batch.sort_by_key(|row| {
+                let listed = seen.get(&row.arn).and_then(|it| it.as_ref().ok()).filter(|_| row.arn.traits().is_listed);
+                !listed.is_some_and(|(resource, _)| has_just_met_counts(row, resource))
+            });
 
             if coverage == Coverage::Part && deadline.is_none() {
                 deadline = Some(self.poll.part_ends(clock::now()));
@@ -135,7 +142,8 @@ impl RowReader<'_> {
                 track_reverts(row, capacity, &resource.managers);
                 if row.is_live() {
                     track_rollback(row, &resource, self.step_began);
-                    self.observer.examine(row, &mut resource, depth(row)).await?;
+                    let depth = early_reads.limit(depth(row), row, &resource, clock::now());
+                    self.observer.examine(row, &mut resource, depth).await?;
                     hold_back(row, capacity, unanswered.iter().map(|stored| &stored.value), read_at);
                     time_startup(row, clock::now());
                 }

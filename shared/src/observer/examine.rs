@@ -29,7 +29,7 @@ impl Observer<'_> {
             // If AWS does not answer, what it said last stands.
             row.health.cause = self.explain(&row.arn, resource).await.unwrap_or(row.health.cause.take());
         }
-        if depth == Depth::Needed && !ready::wants_evidence(row, resource, now) {
+        if depth == Depth::Counts || (depth == Depth::Needed && !ready::wants_evidence(row, resource, now)) {
             ready::judge(row, resource, None, now);
             return Ok(());
         }

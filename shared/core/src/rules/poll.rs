@@ -1,16 +1,17 @@
 //! Which resources a poll of a scale step reads, how deeply, and what follows from it. A large fleet is read a part at
 //! a time, but the poll that passes the step reads every count, and every verdict that has grown old.
 
-use std::collections::BTreeSet;
+use std::{cell::Cell, collections::BTreeSet};
 
 use chrono::TimeDelta;
 use itertools::Itertools;
 
 use super::{
     order::{Need, PollOrder, verdict_life},
-    ready::needs_raise,
+    ready::{counts_met, needs_raise, wants_evidence, wants_targets},
 };
 use crate::{
+    fleet::Resource,
     ids::{Arn, Time},
     run::{Phase, ResourceStatus, RunStep, State, Work},
 };
@@ -31,12 +32,36 @@ const COUNT_LIFE: TimeDelta = TimeDelta::seconds(5);
 /// How much to read about a resource.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Depth {
+    /// Its counts alone.
+    Counts,
     /// Only what could change its verdict.
     Needed,
     /// Its health, whatever the last verdict was.
     Afresh,
     /// That, and what AWS says keeps it from growing.
     Explained,
+}
+
+/// A workload that is short of pods cannot be ready, so a read of its targets only adds to its reason. Hundreds are
+/// raised within seconds, and those reads would take ELB's rate from the ones that may be ready. A poll makes a few.
+pub struct EarlyReads(Cell<usize>);
+
+impl Default for EarlyReads {
+    fn default() -> Self {
+        Self(Cell::new(EXPLAINED))
+    }
+}
+
+impl EarlyReads {
+    pub fn limit(&self, depth: Depth, row: &ResourceStatus, resource: &Resource, now: Time) -> Depth {
+        let is_early = row.is_pending() && !counts_met(row, resource) && wants_evidence(row, resource, now);
+        if depth != Depth::Needed || !is_early || !row.arn.traits().is_listed || !wants_targets(row, resource) {
+            return depth;
+        }
+        let Some(left) = self.0.get().checked_sub(1) else { return Depth::Counts };
+        self.0.set(left);
+        depth
+    }
 }
 
 /// How many of its rows a pass is to read, or has read.

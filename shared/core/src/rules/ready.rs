@@ -21,8 +21,14 @@ fn required(row: &ResourceStatus) -> u32 {
     row.goal.as_ref().map_or(u32::MAX, |goal| goal.required)
 }
 
-fn counts_met(row: &ResourceStatus, resource: &Resource) -> bool {
+pub(super) fn counts_met(row: &ResourceStatus, resource: &Resource) -> bool {
     resource.desired.min(resource.running) >= required(row)
+}
+
+/// Its counts were short when it was last read, and are met now.
+pub fn has_just_met_counts(row: &ResourceStatus, resource: &Resource) -> bool {
+    let was_short = row.counts.is_none_or(|was| was.desired.min(was.running) < required(row));
+    was_short && counts_met(row, resource)
 }
 
 /// Whether this poll should read more than the counts.

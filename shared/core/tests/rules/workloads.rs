@@ -6,8 +6,13 @@ use switchyard_core::{
     ids::{Alias, Arn, Kind},
     input::Action,
     plan::{Plan, from_value, read},
-    rules::{journal::Entry, raise::raise},
-    run::State,
+    rules::{
+        journal::Entry,
+        poll::{Depth, EarlyReads},
+        raise::raise,
+        ready::has_just_met_counts,
+    },
+    run::{Counts, ResourceStatus, State},
 };
 
 use crate::given::*;
@@ -117,4 +122,22 @@ fn counts_that_may_be_about_to_change_are_not_ready() {
     poll(&mut row, &resource, &Evidence { members: Some(pods(4)), ..Evidence::default() });
     assert_eq!(row.state, State::Pending);
     says(&row.reason, "4 of 4 healthy, but its controller");
+}
+
+#[test]
+fn a_poll_reads_the_targets_of_only_a_few_workloads_that_cannot_be_ready() {
+    let (row, early_reads) = (ResourceStatus { arn: workload_arn(), ..raised(4, 4) }, EarlyReads::default());
+    let depth = |available| early_reads.limit(Depth::Needed, &row, &service(4, available, &["web"]), minute(0));
+    assert_eq!((0..100).filter(|_| depth(1) == Depth::Needed).count(), 5);
+    assert_eq!([depth(3), depth(4)], [Depth::Counts, Depth::Needed]);
+}
+
+#[test]
+fn only_counts_that_were_short_have_just_been_met() {
+    for (before, available, expected) in [(None, 4, true), (Some(3), 4, true), (Some(4), 4, false), (Some(1), 3, false)]
+    {
+        let counts = before.map(|running| Counts { desired: 4, running, healthy: None });
+        let row = ResourceStatus { counts, ..raised(4, 4) };
+        assert_eq!(has_just_met_counts(&row, &service(4, available, &["web"])), expected, "{before:?} to {available}");
+    }
 }
