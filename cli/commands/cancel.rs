@@ -3,12 +3,18 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 use serde_json::json;
-use switchyard_shared::input::Action;
+use switchyard_shared::{
+    clock,
+    input::Action,
+    rules::{apart::Way, next},
+    run::Run,
+};
 
 use crate::{
     aws::session::Options,
-    process::output::{self, say},
+    process::output::{self, tell},
     views::standing::Standing,
 };
 
@@ -30,24 +36,26 @@ pub async fn run(args: Args, options: &Options) -> Result<ExitCode> {
             aws.stop(&run.key.id).await?;
             let others =
                 aws.stop_children(run).await.context("it was stopped, but the plans that it runs may go on")?;
-            let others = others.iter().map(|line| format!("{line}\n")).collect::<Vec<_>>().concat();
-            let [resume, status, restore] =
-                ["resume", "status", "restore"].map(|verb| deployment.command(&format!("{verb} {plan}")));
-            let left = match run.input.action {
-                Action::Drill => format!("`{restore}` puts back what it raised"),
-                _ => format!("`{status}` shows what it left"),
-            };
-            format!(
-                "Stopped {} ({}). Nothing is rolled back.\n{others}`{resume}` goes on with it, and {left}.",
-                run.key.id,
-                run.input.words()
-            )
+            let stopped = format!("Stopped {} ({}). Nothing is rolled back.", run.key.id, run.input.words());
+            [stopped].into_iter().chain(others).chain(ways_on(run.clone()).iter().map(Way::to_string)).join("\n")
         }
     };
     if options.json {
         output::json(&json!({"status": "succeeded", "stopped": running.map(|run| run.key.id), "message": message}));
     } else {
-        say(message);
+        tell(message);
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn ways_on(mut run: Run) -> Vec<Way> {
+    run.stop(clock::now());
+    let (deployment, plan) = (&run.deployment, &run.input.plan);
+    let left = match run.input.action {
+        Action::Drill => next::to_release(plan, Action::Drill, deployment),
+        _ => {
+            Some(Way { purpose: "To see what it left".into(), command: deployment.command(&format!("status {plan}")) })
+        }
+    };
+    next::after(&run).into_iter().chain(left).collect()
 }

@@ -8,12 +8,12 @@ use switchyard_shared::{
     aws::Aws,
     clock,
     error::{Result, first, one_line},
-    input::Action,
     observer::AT_ONCE,
     plan::Plan,
     rules::{
         floor::{Finding, Floor, Holder, Trouble, Watch},
         journal::{Entry, Hold},
+        next,
         problem::Matter,
     },
     runtime::{Event, Notice},
@@ -79,12 +79,8 @@ fn notice(aws: &Aws, plan: &Plan, news: &[(Trouble, &Hold, &str)]) -> Notice {
         let lines = alike.iter().map(|(_, hold, details)| format!("{}: {}", hold.name, one_line(details, 400)));
         format!("{heading}:\n{}", first(LISTED, &lines.collect_vec()).join("\n"))
     });
-    let command = |verb: &str, flags: &str| aws.deployment.command(&format!("{verb} {}{flags}", plan.name));
-    let endings = news.iter().map(|(_, hold, _)| match hold.action {
-        Action::Shift => format!("Once the zone is well: {}", command("unshift", "")),
-        _ => format!("To end the holds and lower no count: {}", command("restore", " --keep-counts")),
-    });
-    let follow = format!("To follow them: {}", command("status", ""));
+    let endings = news.iter().filter_map(|(_, hold, _)| next::to_release(&plan.name, hold.action, &aws.deployment));
+    let follow = format!("To follow them: {}", aws.deployment.command(&format!("status {}", plan.name)));
     let (labels, what) = match news[0].0 {
         Trouble::RaisedAgain => (Event::RaisedAgain.of(&plan.name, None), "was raised again"),
         Trouble::Cut | Trouble::Unhealthy => {
@@ -94,6 +90,6 @@ fn notice(aws: &Aws, plan: &Plan, news: &[(Trouble, &Hold, &str)]) -> Notice {
     Notice {
         labels,
         subject: format!("{} {what} in {}", plan.name, aws.deployment.region),
-        body: lists.chain([follow]).chain(endings.unique()).collect(),
+        body: lists.chain([follow]).chain(endings.map(|way| way.to_string()).unique()).collect(),
     }
 }

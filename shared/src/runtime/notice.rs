@@ -94,8 +94,8 @@ impl Notice {
         let failure = branch.failures().into_iter().next()?;
         let going = step_lines("Still going", run.active().into_iter().map(|(_, step)| step))?;
         let what = format!("{}: {}. The steps that need it will not start.", failure.error, failure.cause);
-        let resume = run.deployment.command(&format!("resume {}", run.input.plan));
-        let next = format!("To try again: {resume}\nThat also calls again any hook that has not yet finished.");
+        let ways = next::to_resume(branch).iter().join("\n");
+        let next = format!("{ways}\nA resume also calls again any hook that has not yet finished.");
         Some(Self::about(run, Event::StepFailed, "has a failed step", [Some(what), Some(going), Some(next)]))
     }
 

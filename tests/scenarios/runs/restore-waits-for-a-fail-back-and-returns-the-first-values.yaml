@@ -12,7 +12,7 @@ steps:
   - expect:
       exit: 1
       error: RestoreRefused
-      says: "restore shop --keep-counts*fail back first*switchyard restore shop --force --region us-west-2"
+      says: "restore shop --everywhere*fail back first*switchyard restore shop --force --region us-west-2"
 
   - say: A drill in the other Region is no fail-back, and neither is a run there that failed.
   - region: us-east-1

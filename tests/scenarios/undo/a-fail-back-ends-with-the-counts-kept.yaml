@@ -10,7 +10,7 @@ plan:
 steps:
   - run: activate shop --to us-west-2
   - run: restore shop
-  - expect: {error: RestoreRefused, says: switchyard restore shop --keep-counts --region us-west-2}
+  - expect: {error: RestoreRefused, says: switchyard restore shop --everywhere --region us-west-2}
   - run: restore shop --keep-counts --dry-run
   - expect: {says: "would be released to 2/24/24"}
   - run: restore shop --keep-counts

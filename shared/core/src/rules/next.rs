@@ -85,30 +85,44 @@ pub fn offers(seen: &Seen<'_>) -> Vec<Offer> {
 pub fn after(run: &Run) -> Vec<Way> {
     let Some(outcome) = run.outcome.as_ref().filter(|_| !run.key.dry) else { return Vec::new() };
     if outcome.status != Status::Succeeded {
-        let ways = if run.offers_resume() { ways_on(run) } else { Vec::new() };
-        return ways.into_iter().map(|it| it.offered(&run.deployment).way).collect();
+        return if run.offers_resume() { to_resume(run) } else { Vec::new() };
     }
     if run.left_behind.is_some() {
         return vec![Way { purpose: "To see what must follow".into(), command: run.deployment.command("status") }];
     }
-    let here = Local {
-        deployment: run.deployment.clone(),
-        going: None,
-        unfinished: None,
-        is_shifted: run.input.action == Action::Shift,
-        raised: if run.input.action.is_failover() { Raised::Failover } else { Raised::Nothing },
+    match run.input.action {
+        action if action.is_failover() || action == Action::Shift => {
+            to_release(&run.input.plan, action, &run.deployment).into_iter().collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// How to give back what this action holds, for one who has not asked the other Region.
+pub fn to_release(plan: &str, action: Action, deployment: &Deployment) -> Option<Way> {
+    let raised = match action {
+        Action::Drill => Raised::Drill,
+        Action::Prepare => Raised::Preparation,
+        _ if action.is_failover() => Raised::Failover,
+        _ => Raised::Nothing,
     };
-    let (plan, live) = (run.input.plan.as_str(), &Live::default());
+    let is_shifted = action == Action::Shift;
     let seen = Seen {
         plan,
         activates_in: Regions::new(),
-        live,
+        live: &Live::default(),
         is_awaited: false,
-        here,
+        here: Local { deployment: deployment.clone(), going: None, unfinished: None, is_shifted, raised },
         other: Other::Unasked,
-        now: outcome.ended,
+        // Only a run that is going is judged by the time.
+        now: Time::default(),
     };
-    offers(&seen).into_iter().map(|offer| offer.way).collect()
+    offers(&seen).into_iter().map(|offer| offer.way).next()
+}
+
+/// `ways_on`, as commands.
+pub fn to_resume(run: &Run) -> Vec<Way> {
+    ways_on(run).into_iter().map(|it| it.offered(&run.deployment).way).collect()
 }
 
 /// How to go on with a run that has failed or was stopped.

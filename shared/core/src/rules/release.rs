@@ -83,7 +83,7 @@ pub fn decide(
     };
     let kept = match (*gravest, has_load) {
         (Reliance::Failover(at), Some(why)) if live.is_shared_since(at) => Some(why),
-        (Reliance::Failover(_), Some(why)) => return Err(refusal(run, &why)),
+        (Reliance::Failover(_), Some(why)) => return Err(refusal(run, live, &why)),
         (Reliance::Failover(_), None) => may_get_load(),
         (Reliance::Preparation(_), _) if prepared.is_some_and(|at| has_failover_since(lock, live, at)) => {
             Some(format!("a failover to {here} has begun"))
@@ -102,18 +102,20 @@ fn has_failover_since(lock: Option<&Lock>, live: &Live, prepared: Time) -> bool 
 }
 
 /// Says `why` a `restore` lowers no count, and what to do instead.
-fn refusal(run: &Run, why: &str) -> Error {
+fn refusal(run: &Run, live: &Live, why: &str) -> Error {
     let restore = Input { dry_run: run.input.dry_run, ..Input::new(&run.input.plan, Action::Restore) };
     let keeping = Input { keep_counts: true, ..restore.clone() };
     let command = |flag| {
         let dry = if restore.dry_run { " --dry-run" } else { "" };
         run.deployment.command(&format!("{} {flag}{dry}", restore.words()))
     };
+    // `--everywhere` needs to know which Region is live.
+    let ending = if live.doubt().is_none() { "--everywhere" } else { "--keep-counts" };
     ErrorName::RestoreRefused.because(format!(
         "{why}. If the load is to stay here, run `{}` or start an execution with {keeping}: that releases the holds \
-         and lowers no count. Otherwise fail back first. Only if this capacity is surely idle, `{}` cuts it to its \
-         size from before",
-        command("--keep-counts"),
+         and lowers no count here. Otherwise fail back first. Only if this capacity is surely idle, `{}` cuts it to \
+         its size from before",
+        command(ending),
         command("--force"),
     ))
 }

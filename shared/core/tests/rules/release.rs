@@ -134,5 +134,8 @@ fn a_refusal_gives_the_evidence_and_offers_to_keep_the_counts_before_it_offers_f
     says(&refusal, "us-west-2 is live (step dns shows us-west-2)");
     says(&refusal, "`switchyard restore shop --force --region us-west-2`");
     says(&refusal, r#"{"plan":"shop","action":"restore","keepCounts":true}"#);
-    assert!(refusal.find("--keep-counts").unwrap() < refusal.find("--force").unwrap());
+    assert!(refusal.find("--everywhere").unwrap() < refusal.find("--force").unwrap());
+
+    let in_doubt = verdict(&[Reliance::Failover(minute(0))], None, &unplaced(), Ok(Vec::new()));
+    says(in_doubt, "`switchyard restore shop --keep-counts --region us-west-2`");
 }
