@@ -24,7 +24,7 @@ pub struct Finding {
     pub level: Level,
     pub plan: String,
     pub check: String,
-    /// A resource, step, alarm, account or Region. Those that pass a check are counted instead: `3 of 4`.
+    /// A resource, step, alarm, account or Region. Those that pass in the same words are counted instead: `3 of 4`.
     pub subject: String,
     pub message: String,
     /// None for what is ok.
@@ -90,18 +90,28 @@ impl Report {
         };
 
         let judged = all.iter().map(|finding| (&finding.plan, &finding.check)).counted();
-        let fold = |alike: &[Finding]| match alike {
-            [one] => one.clone(),
-            _ => {
-                let subject = format!("{} of {}", alike.len(), judged[&(&alike[0].plan, &alike[0].check)]);
-                Finding { subject, ..alike[0].clone() }
-            }
+        let fold = |(first, count): (&Finding, usize)| match count {
+            1 => first.clone(),
+            _ => Finding { subject: format!("{count} of {}", judged[&(&first.plan, &first.check)]), ..first.clone() },
         };
-        let folded = all.chunk_by(|a, b| a.level == Level::Ok && (&a.plan, &a.check) == (&b.plan, &b.check));
-        let mut findings = folded.map(fold).collect_vec();
+        let passes_alike =
+            |a: &Finding, b: &Finding| a.level == Level::Ok && (&a.plan, &a.check) == (&b.plan, &b.check);
+        let mut findings = all.chunk_by(passes_alike).flat_map(by_message).map(fold).collect_vec();
         let omitted = findings.len().saturating_sub(MOST_FINDINGS);
         findings.truncate(MOST_FINDINGS);
         let status = if counts.fail == 0 { Status::Succeeded } else { Status::Failed };
         Self { status, region: region.clone(), plans, counts, findings, omitted }
     }
+}
+
+/// The first finding with each message, and how many have that message.
+fn by_message(findings: &[Finding]) -> Vec<(&Finding, usize)> {
+    let mut counted: Vec<(&Finding, usize)> = Vec::new();
+    for finding in findings {
+        match counted.iter_mut().find(|(first, _)| first.message == finding.message) {
+            Some((_, count)) => *count += 1,
+            None => counted.push((finding, 1)),
+        }
+    }
+    counted
 }

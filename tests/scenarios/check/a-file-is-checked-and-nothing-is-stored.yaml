@@ -24,11 +24,11 @@ steps:
   - expect:
       says:
         - "skip*samples*checkout*not sampled yet, so its target of 12 comes from what can be read now"
-        - "warn*maximum*checkout*needs 12, and would lift its maximum of 10"
+        - "ok    maximum*checkout*needs 12, and would lift its maximum of 10"
         - For runs in us-east-1, check again
         - Check passed
   - run: check first.yaml --strict
-  - expect: {exit: 1, json: {status: failed, counts: {fail: 0, warn: ">= 1"}}}
+  - expect: {json: {status: succeeded, counts: {fail: 0, warn: 0}}}
   - run: check second.yaml --all
   - expect: {exit: 1, says: ["FAIL*opt-in*edge", "Check failed: 1 fail"]}
   - run: check first.yaml --region eu-west-1 --all
@@ -46,6 +46,8 @@ steps:
   - samples: [{of: us-east-1/checkout, ago: 3h, running: 40}, {of: us-east-1/checkout, ago: 1m, running: 12}]
   - run: check first.yaml --all
   - expect: {says: ["needs 40, and would lift", Check passed], omits: not sampled yet}
+  - run: check first.yaml --strict
+  - expect: {exit: 1, json: {status: failed, counts: {fail: 0, warn: 1}, findings: {level: warn, check: samples}}}
   - run: check frist.yaml --all
   - expect: {exit: 2, says: frist.yaml}
   - run: show shop

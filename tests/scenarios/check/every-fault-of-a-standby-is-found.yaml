@@ -59,7 +59,7 @@ steps:
   - expect: {json: {findings: {level: fail, check: resource, subject: app-1, message: "*MISSING", fix: "restore*"}}}
   - expect: {json: {findings: {level: fail, check: resource, subject: app-2, message: "*DAEMON*"}}}
   - expect: {json: {findings: {level: fail, check: maximum, subject: app-3, message: "a failover needs 24 but can have 10*"}}}
-  - expect: {json: {findings: {level: warn, check: maximum, subject: app-4, message: "*its maximum of 10"}}}
+  - expect: {json: {findings: {level: ok, check: maximum, subject: app-4, message: "*its maximum of 10"}}}
   - expect: {json: {findings: {level: warn, check: schedule, subject: app-5, message: "*suspend*their 30, not for 24"}}}
   - expect: {json: {findings: {level: fail, check: listener, subject: app-6}}}
   - expect: {json: {findings: {level: fail, check: health, subject: app-7, message: "0 of 2 healthy*"}}}

@@ -5,7 +5,7 @@ use switchyard_shared::error::{Error, ErrorName, one_line};
 
 use crate::report::{Finding, Level};
 
-/// A fix names no resource, and a pass gives no figure, so that the findings of a large fleet fold together.
+/// A fix names no resource, and a plain pass gives no figure, so that the findings of a large fleet fold together.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Judgement {
     pub level: Level,

@@ -142,10 +142,10 @@ impl Review<'_> {
         let raise = Raise::of(row, today);
         let maximum = match (raise.shortfall(row), today.bounds.filter(|bounds| bounds.max < raise.level)) {
             (Some(short), _) => fail(format!("{run} {}", short.cause), short.fix.unwrap_or_default()),
-            (None, Some(bounds)) => warn(
-                format!("{run} needs {}, and would lift its maximum of {}", raise.level, bounds.max),
-                "raise the maximum now, and see that databases have room for it",
-            ),
+            // The plan lets a run lift it, so nobody has to act.
+            (None, Some(bounds)) => {
+                ok(&format!("{run} needs {}, and would lift its maximum of {}", raise.level, bounds.max))
+            }
             (None, None) => ok("the target fits under it"),
         };
         self.note_scaling(placed, "maximum", maximum);

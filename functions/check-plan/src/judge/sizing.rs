@@ -111,6 +111,7 @@ impl Review<'_> {
             let why = format!("the last sample is {} old, so growth since then is unseen", age.rough());
             fail(why, format!("{resample}; and see that {sampler} runs every minute"))
         } else if hours < FULL_DAY {
+            // No run can make up for this: samples of a night give a target that is too small for the day.
             let why = format!("samples cover {hours} of {FULL_DAY} hours, so the daily peak may be missing");
             warn(why, "wait a day; until then, `minimumTarget` can set a floor")
         } else {
