@@ -1538,7 +1538,7 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:GetItem
                 Resource: !GetAtt Table.Arn
-                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, run-name, startups, peer]}}
+                Condition: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [run, run-name, startups, peer, problem]}}
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt Table.Arn

@@ -6,7 +6,7 @@ use switchyard_shared::{
     acting,
     aws::{Aws, briefly},
     clock,
-    error::{ErrorName, Result},
+    error::{Error, ErrorName, Result},
     ids::{Starter, Time},
     input::Input,
     rules::{lock::Lock, problem::Matter},
@@ -144,7 +144,7 @@ async fn tidy(aws: &Aws, execution: &Execution) -> Result<()> {
             let (plan, action) = input.map(|input| (input.plan, input.action)).unzip();
             let matter = action.map(|action| Matter::NotStarted { action, since: started });
             let labels = Labels { event: Event::NotStarted, plan, action, matter };
-            Notice { labels, subject, body: vec![what, cause] }.send(aws).await;
+            send_or_fail(aws, &Notice { labels, subject, body: vec![what, cause] }).await?;
         }
         return Ok(());
     };
@@ -159,8 +159,28 @@ async fn tidy(aws: &Aws, execution: &Execution) -> Result<()> {
         }
         match store(aws, &run, &stored, &revision).await {
             Err(error) if error.is_conflict() && tries.next().is_some() => {}
-            result => return result,
+            Err(error) => return Err(error),
+            Ok(()) => return tell_again_if_lost(aws, &run).await,
         }
+    }
+}
+
+/// A run's last notice may not have been sent, or its problem not stored. Its page would then never open, or never close.
+async fn tell_again_if_lost(aws: &Aws, run: &Run) -> Result<()> {
+    let Some(notice) = Notice::ended(run).filter(|_| run.key.branch.is_none()) else { return Ok(()) };
+    // A run that never had the lock is no problem, and one that a later run has followed may have been cleared.
+    let is_latest = aws.table().get::<Lock>(&run.input.plan).await?.is_some_and(|lock| lock.holder == run.key);
+    if is_latest && notice.lacks_its_record(aws).await? {
+        send_or_fail(aws, &notice).await?;
+    }
+    Ok(())
+}
+
+/// Lambda tries a failed event twice more, and then its dead letter sets off an alarm.
+async fn send_or_fail(aws: &Aws, notice: &Notice) -> Result<()> {
+    match notice.send(aws).await {
+        true => Ok(()),
+        false => Err(Error::transient(format!("the notice \"{}\" was not sent, or not stored", notice.subject))),
     }
 }
 

@@ -141,6 +141,8 @@ impl Notice {
     }
 
     /// A notice that cannot be sent is logged, and fails nothing. One about a problem also stores it as open.
+    ///
+    /// False if it should be sent again. That includes a problem that was not stored, which nothing would clear.
     pub async fn send(&self, aws: &Aws) -> bool {
         let (subject, body) = (format!("Switchyard: {}", self.subject), self.body.join("\n\n"));
         let sent = aws.publish(&subject, &body, self.labels.attributes(&aws.deployment)).await;
@@ -148,10 +150,14 @@ impl Notice {
             tracing::error!(%error, subject, body, "notice not sent");
             return false;
         }
-        if let Err(error) = briefly(self.store_problem(aws)).await {
-            tracing::error!(%error, subject, "problem not stored, so it will not be cleared");
-        }
-        true
+        let stored = briefly(self.store_problem(aws)).await;
+        stored.inspect_err(|error| tracing::error!(%error, subject, "problem not stored")).is_ok()
+    }
+
+    /// Whether it is about a problem that is not stored as open.
+    pub async fn lacks_its_record(&self, aws: &Aws) -> Result<bool> {
+        let Some((plan, matter)) = self.labels.opens() else { return Ok(false) };
+        Ok(aws.table().get::<Problem>(&matter.key(plan)).await?.is_none())
     }
 
     async fn store_problem(&self, aws: &Aws) -> Result<()> {
@@ -180,7 +186,7 @@ impl Notice {
 fn matter_of(run: &Run, event: Event) -> Option<Matter> {
     let (action, outcome) = (run.input.action, run.outcome.as_ref());
     let since = match event {
-        // It changed nothing, and leaves nothing to do.
+        // It changed nothing, and leaves nothing to do. The `restore` that ends a preparation is never refused so.
         Event::Failed if action == Action::Restore && run.leaves_nothing_to_resume() => return None,
         Event::Failed | Event::Stopped | Event::StepFailed | Event::OverObjective => run.key.started,
         // Its own success must not clear it.
