@@ -1,7 +1,8 @@
 //! A report as text. It is wrapped at words, except for commands and a plan's own lines.
 
-use console::{Term, style};
+use console::style;
 use itertools::Itertools;
+use switchyard_runner::Stream;
 use switchyard_shared::{ids::stamp, run::Run};
 use textwrap::{Options, WordSplitter, core::display_width};
 
@@ -19,7 +20,7 @@ use crate::process::{
     output::{Mark, clean, columns},
 };
 
-const USUAL_WIDTH: u16 = 80;
+const USUAL_WIDTH: usize = 80;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Depth {
@@ -83,10 +84,7 @@ struct Page {
 
 impl Page {
     fn new() -> Self {
-        let terminal = Term::stdout().size_checked().filter(|_| !host::is_captured());
-        let set = host::variables().get("COLUMNS").and_then(|columns| columns.parse().ok());
-        let width = set.or(terminal.map(|(_, columns)| columns)).unwrap_or(USUAL_WIDTH);
-        Self { width: width.clamp(60, 120).into(), lines: Vec::new() }
+        Self { width: host::columns(Stream::Out).unwrap_or(USUAL_WIDTH).clamp(60, 120), lines: Vec::new() }
     }
 
     fn text(&self) -> String {

@@ -1,13 +1,10 @@
 //! What a recovery put at risk: writes that a database had not replicated, and work that ran in both Regions.
-//!
-//! A run stores its writes as words, and is kept for 400 days. So this reads the words of the `database` and
-//! `exclusive` steps, and scenarios hold the two together.
 
 use itertools::Itertools;
 use serde::Serialize;
 use switchyard_shared::{
     ids::Time,
-    run::{AnySwitch, Change, Move, Run, RunStep, State, Work},
+    run::{AnySwitch, Change, Move, RecordedLag, RiskTaken, Run, RunStep, State, Work},
 };
 
 use super::incident::Incident;
@@ -28,16 +25,15 @@ pub struct Loss {
 
 impl Loss {
     fn of(step: &str, change: &Change) -> Option<Self> {
-        // The same call also cancels a switchover, which loses nothing.
-        let loses =
-            LOSING_CALLS.iter().any(|call| change.call.starts_with(call)) && !change.after.starts_with("cancelled");
-        let figure = change.before.split_once(", lag ").and_then(|(_, lag)| lag.strip_suffix(')')?.split_once(" ("));
-        let (lag, basis) = match figure {
-            Some(("unknown", why)) => (None, format!("the lag was unknown: {why}")),
-            Some((lag, age)) => (Some(lag.into()), format!("its replication lag, by a figure {age}")),
-            None => (None, "no lag is on record".into()),
+        let Some(RiskTaken::Loss(lag)) = change.risk() else { return None };
+        let (lag, basis) = match lag {
+            RecordedLag::Known { figure, age } => {
+                (Some(figure.into()), format!("its replication lag, by a figure {age}"))
+            }
+            RecordedLag::Unknown { why } => (None, format!("the lag was unknown: {why}")),
+            RecordedLag::Missing => (None, "no lag is on record".into()),
         };
-        loses.then(|| Self { step: step.into(), at: change.at, lag, basis })
+        Some(Self { step: step.into(), at: change.at, lag, basis })
     }
 
     /// Such as `about 9s of writes`.
@@ -170,8 +166,11 @@ fn untold_plans(incident: &Incident) -> Vec<String> {
 }
 
 fn overlaps(name: &str, step: &RunStep) -> Vec<String> {
-    let unstopped = step.changes().iter().filter_map(|change| change.before.strip_suffix(": not seen stopped"));
-    unstopped
-        .map(|partner| format!("{name}: work may have run in both Regions, as {partner} was not seen stopped"))
-        .collect()
+    let words = |change: &Change| match change.risk()? {
+        RiskTaken::Overlap { partner } => {
+            Some(format!("{name}: work may have run in both Regions, as {partner} was not seen stopped"))
+        }
+        RiskTaken::Loss(_) => None,
+    };
+    step.changes().iter().filter_map(words).collect()
 }

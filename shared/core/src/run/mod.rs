@@ -32,7 +32,7 @@ pub use moves::{Asked, Move};
 pub use outcome::{Outcome, Status};
 pub use progress::{HealthProgress, RaiseProgress, ZoneProgress};
 pub use resource::{Change, Counts, Goal, Peak, ResourceStatus, ShiftNote, State};
-pub use risk::{STOP_IS_OWED, WITHOUT_UNREPLICATED};
+pub use risk::{NOT_SEEN_STOPPED, RecordedLag, RiskTaken, STOP_IS_OWED, WITHOUT_UNREPLICATED};
 use serde::{Deserialize, Serialize};
 pub use signing::{IF_NOBODY_CAN_SIGN, Signing};
 pub use step::{Answer, Failure, HookCall, Mark, Phase, RunStep, Work};

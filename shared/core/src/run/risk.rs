@@ -1,5 +1,7 @@
 //! What a run is allowed to put at risk. People who signed for one run did not sign for a resume that risks more.
 
+use std::fmt;
+
 use itertools::Itertools;
 
 use super::{AnySwitch, Change, Run, RunStep};
@@ -12,20 +14,66 @@ use crate::{
 pub const WITHOUT_UNREPLICATED: &str = "without what was not replicated";
 /// The change by which exclusive work starts while the other Region's may still run.
 pub const STOP_IS_OWED: &str = "its stop is owed";
+/// Follows the other Region's side, in what that change had before.
+pub const NOT_SEEN_STOPPED: &str = ": not seen stopped";
+
+/// What one write has put at risk.
+#[derive(Debug, PartialEq)]
+pub enum RiskTaken<'a> {
+    /// A database was made the writer without the writes that it lacked.
+    Loss(RecordedLag<'a>),
+    /// Exclusive work was started before `partner`, such as `cron in us-east-1`, was seen stopped.
+    Overlap { partner: &'a str },
+}
+
+/// A database's lag when its failover was sent.
+#[derive(Debug, PartialEq)]
+pub enum RecordedLag<'a> {
+    /// Such as `800ms` and `40s old`.
+    Known {
+        figure: &'a str,
+        age: &'a str,
+    },
+    Unknown {
+        why: &'a str,
+    },
+    Missing,
+}
+
+impl Change {
+    /// A run stores its writes as words, and is kept for 400 days. So this must go on reading every release's words.
+    pub fn risk(&self) -> Option<RiskTaken<'_>> {
+        if self.after == STOP_IS_OWED {
+            return Some(RiskTaken::Overlap { partner: self.before.trim_end_matches(NOT_SEEN_STOPPED) });
+        }
+        let lag = self.before.split_once(", lag ").and_then(|(_, lag)| lag.strip_suffix(')')?.split_once(" ("));
+        let lag = match lag {
+            Some(("unknown", why)) => RecordedLag::Unknown { why },
+            Some((figure, age)) => RecordedLag::Known { figure, age },
+            None => RecordedLag::Missing,
+        };
+        self.after.ends_with(WITHOUT_UNREPLICATED).then_some(RiskTaken::Loss(lag))
+    }
+}
+
+impl fmt::Display for RiskTaken<'_> {
+    /// It follows the step's name.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const LOSES: &str = "loses the writes that were not replicated";
+        match self {
+            Self::Loss(RecordedLag::Known { figure, age }) => write!(f, "{LOSES}, with lag {figure} ({age})"),
+            Self::Loss(RecordedLag::Unknown { why }) => write!(f, "{LOSES}, with lag unknown ({why})"),
+            Self::Loss(RecordedLag::Missing) => f.write_str(LOSES),
+            Self::Overlap { partner } => write!(f, "may run in both Regions ({partner}{NOT_SEEN_STOPPED})"),
+        }
+    }
+}
 
 impl Run {
     /// What its writes have put at risk, or in a dry run would. Each begins with its step's name.
     pub fn risks_taken(&self) -> Vec<String> {
         let changes = self.steps.iter().flat_map(|step| step.changes().iter().map(move |change| (&step.name, change)));
-        let risks = changes.filter_map(|(step, Change { before, after, .. })| {
-            if after.ends_with(WITHOUT_UNREPLICATED) {
-                let lag = before.split_once(", ").map_or(before.as_str(), |(_, lag)| lag);
-                Some(format!("{step} loses the writes that were not replicated, with {lag}"))
-            } else {
-                (after == STOP_IS_OWED).then(|| format!("{step} may run in both Regions ({before})"))
-            }
-        });
-        risks.unique().collect()
+        changes.filter_map(|(step, change)| Some(format!("{step} {}", change.risk()?))).unique().collect()
     }
 }
 

@@ -30,6 +30,7 @@ mod raise;
 mod ready;
 mod release;
 mod revert;
+mod risk;
 mod rollback;
 mod schedule;
 mod share;

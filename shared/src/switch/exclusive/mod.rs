@@ -24,7 +24,7 @@ use crate::{
         live::Shown,
         peak::Series,
     },
-    run::{Change, STOP_IS_OWED},
+    run::{Change, NOT_SEEN_STOPPED, STOP_IS_OWED},
     sides::OTHER_REGION_TIME_LIMIT,
 };
 
@@ -192,7 +192,7 @@ fn changes(pair: &Pair, seen: &Seen, sent: &Move, taking: Taking<'_>, at: &Situa
         }
         Purpose::Start => lines(&pair.own, &seen.own, &sent.calls),
         Purpose::StartAnyway => {
-            let before = format!("{} in {}: not seen stopped", pair.name, taking.there);
+            let before = format!("{} in {}{NOT_SEEN_STOPPED}", pair.name, taking.there);
             let owed = Change { at: at.now, call: "a note".into(), before, after: STOP_IS_OWED.into() };
             [lines(&pair.own, &seen.own, &sent.calls), vec![owed]].concat()
         }
