@@ -80,7 +80,9 @@ impl<'a> Job<'a> for Enabling<'a> {
     fn changes(&self) -> Vec<String> {
         let survey = &self.survey;
         let flags = self.flag_changes().into_iter();
-        let flags = flags.map(|(flag, to)| format!("write \"{to}\" to {}", survey.flags[&flag.region]));
+        let flags = flags.map(|(flag, to)| {
+            format!("set the flag {} to say that {} {}", survey.flags[&flag.region], flag.region, to.meaning())
+        });
         let checks = self.missing_checks().into_iter();
         let checks = checks.map(|(region, role)| format!("create the health check \"{region} {}\"", role.label()));
         let witnesses = self.missing_witnesses().map(|it| format!("write the TXT record {}", survey.witness_name(it)));

@@ -115,7 +115,7 @@ impl Name<'_> {
         }
         FlagWrite::new(flag, &wiring.sides[&flag.region].flag, to).send(aws).await?;
 
-        let line = format!("the flag in {} went from {} to {to}", flag.region, flag.state());
+        let line = format!("the flag in {} was set to say that its Region {}", flag.region, to.meaning());
         if after != flagged && after != served {
             self.tell(&unchanged.region, &served, &after).await;
         }

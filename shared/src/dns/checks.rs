@@ -65,14 +65,14 @@ impl Rule {
 }
 
 impl Role {
-    /// Follows the Region's name.
+    /// Follows the Region's name. People read it, so it has none of a flag's words.
     pub fn label(&self) -> String {
         match self {
-            Self::Watching(NotTakenOver) => "is not taken over".into(),
-            Self::Watching(NotTakenOverAtOnce) => "is not taken over, by the last probe".into(),
-            Self::Watching(NotNewlyTakenOver) => "is not newly taken over".into(),
-            Self::Watching(NotStandingDown) => "does not stand down".into(),
-            Self::Watching(TakingOver) => "is taking over".into(),
+            Self::Watching(NotTakenOver) => "is not kept out".into(),
+            Self::Watching(NotTakenOverAtOnce) => "is not kept out, by the last probe".into(),
+            Self::Watching(NotNewlyTakenOver) => "is not newly kept out".into(),
+            Self::Watching(NotStandingDown) => "does not keep itself out".into(),
+            Self::Watching(TakingOver) => "claims the traffic".into(),
             Self::Watching(Readable) => "has a readable flag".into(),
             Self::In => "is in".into(),
             Self::InWith(own) => format!("is in, and {own} passes"),

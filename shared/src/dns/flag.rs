@@ -48,6 +48,7 @@ impl State {
     }
 }
 
+/// The word in the flag, for the health checkers. People are shown its `meaning`.
 impl fmt::Display for State {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {

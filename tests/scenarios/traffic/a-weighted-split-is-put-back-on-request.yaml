@@ -8,7 +8,10 @@ fleet:
 plan: _plan.yaml
 steps:
   - run: enable-dns-switch shop
-  - expect: {exit: 1, says: ["a fail-back too, leaves one Region alone", "--serving us-east-1,us-west-2"]}
+  - expect:
+      exit: 1
+      says: ["a fail-back too, leaves one Region alone", "--serving us-east-1,us-west-2", "to say that us-west-2 may serve"]
+      omits: ['"clear"', takeover, taken over, taking over, stand-down, stand down]
   - run: enable-dns-switch shop --yes
   - run: activate shop --to us-west-2
   - region: us-east-1
