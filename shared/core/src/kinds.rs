@@ -3,7 +3,7 @@
 use crate::ids::{Arn, Kind, Scalable};
 
 /// ECS's fixed limit for one service.
-pub const MOST_TASKS: u32 = 5000;
+const MOST_TASKS: u32 = 5000;
 
 pub struct Traits {
     /// Its members, in the plural.

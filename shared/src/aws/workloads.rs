@@ -4,11 +4,11 @@ use itertools::Itertools;
 
 use super::{Clients, Detail, relay::workload_of};
 use crate::{
-    error::{Error, ErrorName, Result},
-    fleet::{Avoid, Bounds, Capacity, Extent, Resource, Scheduled, Setup, Suspensions},
+    error::{Error, Result},
+    fleet::{Avoid, Capacity, Extent, Resource, Scheduled, Setup, Suspensions},
     ids::{Arn, Namespace, Workload},
     relay::{Autoscaler, Pod, PodState, Reading, Request, Seen},
-    rules::exclusive::{Activity, Side, Size},
+    rules::exclusive::{Activity, Side, Size, workload_bounds},
 };
 
 impl Clients {
@@ -93,19 +93,8 @@ fn resource(seen: Seen) -> Resource {
     }
 }
 
-/// An HPA leaves a count of 0 alone, so it needs no stop. KEDA must be paused at 0, which shows as bounds of 0.
 fn side(seen: Seen) -> Result<Side> {
-    let bounds = match seen.autoscaler? {
-        Some(Autoscaler::Hpa(Bounds { min: 0, .. })) => {
-            let cause = "its HPA has a minimum of 0, so it could start again by itself after a stop";
-            return Err(ErrorName::ResourceUnusable.because(cause).fixed_by("set `minReplicas` to 1, or use KEDA"));
-        }
-        Some(Autoscaler::Keda(keda)) if keda.is_paused() && keda.pinned.unwrap_or(seen.desired) == 0 => {
-            Some(Bounds { min: 0, max: 0 })
-        }
-        Some(Autoscaler::Keda(keda)) => Some(keda.bounds),
-        Some(Autoscaler::Hpa(_)) | None => None,
-    };
+    let bounds = workload_bounds(seen.autoscaler?, seen.desired)?;
     let pods = seen.pods.map_or(seen.available as usize, |pods| pods.len());
     let (activity, state) = match (seen.desired, seen.available) {
         (0, _) if bounds.is_some_and(|bounds| bounds.max > 0) => (Activity::On, "idle, and KEDA may start it".into()),

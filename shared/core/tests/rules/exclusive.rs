@@ -1,10 +1,11 @@
 //! What an `exclusive` step does next, and whose side an owed stop falls on.
 
 use switchyard_core::{
-    error::Error,
+    error::{Error, ErrorName},
     fleet::{Bounds, Capacity, Suspensions},
-    ids::Span,
-    rules::exclusive::{Activity, Note, Seen, Settlement, Side, Size, Taking, keeper, settle},
+    ids::{Kind, Span},
+    relay::Autoscaler,
+    rules::exclusive::{Activity, Note, Seen, Settlement, Side, Size, Taking, keeper, settle, workload_bounds},
 };
 
 use crate::given::{EAST, WEST, minute, region, says};
@@ -24,6 +25,7 @@ fn stopped() -> Side {
 /// In us-west-2, for a step that began at minute 0. Both sides are stopped services until `edit` says otherwise.
 fn next(may_overlap: bool, seconds: u32, edit: impl Fn(&mut Seen)) -> String {
     let mut seen = Seen {
+        kind: Kind::Service,
         own: Ok(stopped()),
         other: Ok(stopped()),
         ours: Note::default(),
@@ -86,6 +88,27 @@ fn a_service_starts_at_the_highest_count_that_is_known_with_its_own_bounds() {
         says(&next, bounds);
         says(&next, &format!("Count({count})"));
     }
+}
+
+#[test]
+fn only_a_service_is_held_to_the_limit_of_ecs() {
+    for (kind, count) in [(Kind::Service, 5000), (Kind::Workload, 6000)] {
+        let next = next(false, 0, |seen| {
+            seen.kind = kind;
+            seen.ours.remember(&region(EAST), size(1, 6000, 6000), minute(0));
+        });
+        says(next, &format!("Count({count})"));
+    }
+}
+
+#[test]
+fn a_workload_whose_hpa_can_start_it_from_zero_is_refused() {
+    let with_minimum = |min| workload_bounds(Some(Autoscaler::Hpa(Bounds { min, max: 5 })), 0);
+    let refusal = with_minimum(0).unwrap_err();
+    assert_eq!(refusal.name, ErrorName::ResourceUnusable);
+    says(refusal.cause, "its HPA has a minimum of 0");
+    assert_eq!(refusal.fix, Some("set `minReplicas` to 1, or use KEDA"));
+    assert_eq!(with_minimum(1).unwrap(), None);
 }
 
 #[test]

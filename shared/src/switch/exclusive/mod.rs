@@ -92,7 +92,14 @@ impl Switch for Exclusive {
                 Err(error) if error.transient => return Err(error.during(&pair.name)),
                 own => own,
             };
-            let seen = Seen { own, other, ours: ours.of(&pair), theirs: theirs.of(&pair), samples: samples? };
+            let seen = Seen {
+                kind: pair.own.kind(),
+                own,
+                other,
+                ours: ours.of(&pair),
+                theirs: theirs.of(&pair),
+                samples: samples?,
+            };
             Ok((pair, seen))
         };
         join_all(self.pairs(at.here()).into_iter().map(|pair| Box::pin(one(pair)))).await.into_iter().collect()

@@ -15,8 +15,10 @@ pub use step::{Next, Seen, Taking};
 pub use whereabouts::Whereabouts;
 
 use crate::{
+    error::{ErrorName, Result},
     fleet::{Bounds, Capacity, Suspensions},
     ids::{Arn, Kind, Region, Time},
+    relay::Autoscaler,
     run::Change,
 };
 
@@ -59,6 +61,21 @@ impl Size {
     /// A stop sets the maximum to 0 first.
     pub fn is_shut(self) -> bool {
         self.capacity.bounds.is_some_and(|bounds| bounds.max == 0)
+    }
+}
+
+/// An HPA leaves a count of 0 alone, so it needs no stop. KEDA must be paused at 0, which shows as bounds of 0.
+pub fn workload_bounds(autoscaler: Option<Autoscaler>, desired: u32) -> Result<Option<Bounds>> {
+    match autoscaler {
+        Some(Autoscaler::Hpa(Bounds { min: 0, .. })) => {
+            let cause = "its HPA has a minimum of 0, so it could start again by itself after a stop";
+            Err(ErrorName::ResourceUnusable.because(cause).fixed_by("set `minReplicas` to 1, or use KEDA"))
+        }
+        Some(Autoscaler::Keda(keda)) if keda.is_paused() && keda.pinned.unwrap_or(desired) == 0 => {
+            Ok(Some(Bounds { min: 0, max: 0 }))
+        }
+        Some(Autoscaler::Keda(keda)) => Ok(Some(keda.bounds)),
+        Some(Autoscaler::Hpa(_)) | None => Ok(None),
     }
 }
 

@@ -4,8 +4,7 @@ use super::{Activity, Call, LastSize, Move, Note, Purpose, Side, Size};
 use crate::{
     error::Result,
     fleet::{Bounds, Suspensions},
-    ids::{Region, Span, Time, stamp},
-    kinds::MOST_TASKS,
+    ids::{Kind, Region, Span, Time, stamp},
     rules::{failovers::is_after, peak::Series},
 };
 
@@ -21,6 +20,7 @@ const OVERTAKEN_WITHIN: Span = Span(30);
 /// All that was read about one resource.
 #[derive(Clone, Debug)]
 pub struct Seen {
+    pub kind: Kind,
     pub own: Result<Side>,
     pub other: Result<Side>,
     pub ours: Note,
@@ -138,7 +138,8 @@ impl Taking<'_> {
             return Vec::new();
         }
         let last = last_size(seen, self.here).map(|last| last.size);
-        let count = self.partners_peak(seen).max(last.map_or(0, |last| last.capacity.desired)).clamp(1, MOST_TASKS);
+        let most = seen.kind.traits().most().unwrap_or(u32::MAX);
+        let count = self.partners_peak(seen).max(last.map_or(0, |last| last.capacity.desired)).clamp(1, most);
         let mut count = count.max(size.capacity.desired);
 
         let mut calls = Vec::new();
