@@ -68,7 +68,8 @@ async fn a_prompt_says_what_is_short_and_what_each_option_will_do() -> Result<()
         this work risks overlap, and may run in both Regions: nightly.*\
         checkout with 15 healthy*These steps do not run: confirm.*Run `resume shop --ungraceful*";
     asks(&rehearsal, "resume shop --ungraceful --minimum-success-percentage 60 --skip-steps confirm", resume).await?;
-    let lag = "*orders-db: lag 1m35s*over the limit of 30s. As it stands, the run must fail there*--accept-lag*Run `*";
+    let lag =
+        "*orders-db: lag 1m35s*over the limit of 30s. As things stand, that step will be refused*--accept-lag*Run `*";
     asks(&rehearsal, "resume shop --ungraceful", lag).await?;
     let accepted = "*orders-db: lag 1m35s*over the limit of 30s.\r\n*Run `resume shop --ungraceful --accept-lag*";
     asks(&rehearsal, "resume shop --ungraceful --accept-lag", accepted).await?;

@@ -12,7 +12,7 @@ use switchyard_shared::{
     switch::Lag,
 };
 
-use super::{Local, Standing};
+use super::{Local, Standing, waits};
 use crate::{
     process::output::{clean, columns},
     views::report::verdict,
@@ -118,8 +118,9 @@ impl Standing {
                 calls.any(|call| call.run.as_ref() == Some(&run.key))
             };
             if let Some(run) = self.open_run(local).filter(|run| !is_told(run)) {
-                let why = run.cause_alone().map_or_else(|| run.headline(), String::from);
-                notes.push(clean(format!("In {region}, {}: {}. {why}", run.input.words(), verdict(run))));
+                let why = run.cause_alone().map(|cause| format!(" {cause}")).unwrap_or_default();
+                notes.push(clean(format!("In {region}, {}: {}.{why}", run.input.words(), verdict(run))));
+                notes.extend(waits::lines(run, all));
             }
             let is_last = self.last_run().is_some_and(|run| run.deployment.region == *region);
             let is_news = self.open_run(local).is_some() || (is_last && local.raised() == Raised::Failover);

@@ -3,6 +3,7 @@
 pub mod board;
 mod local;
 pub mod text;
+mod waits;
 
 use std::collections::BTreeMap;
 
@@ -50,6 +51,9 @@ pub struct Standing {
     /// The plans that it runs, directly or not.
     #[serde(skip)]
     under: Vec<String>,
+    /// One of those has raised or shifted something.
+    #[serde(skip)]
+    has_holds_under: bool,
     /// The Regions whose unfinished run cannot be resumed.
     #[serde(skip)]
     overtaken: Vec<Region>,
@@ -85,6 +89,7 @@ impl Standing {
                 flags_owed: flags,
                 next: Vec::new(),
                 under: plans.under(plan).into_iter().map(|it| it.name.clone()).collect(),
+                has_holds_under: false,
                 overtaken: Vec::new(),
             });
         let mut standings = each.collect_vec();
@@ -99,6 +104,9 @@ impl Standing {
             // An approval shows in each run that waits for it.
             let next = own.map(|it| it.way.clone()).filter(|way| !offered.contains(way)).collect_vec();
             offered.extend(next.clone());
+            let under = standings.iter().filter(|it| standings[place].under.contains(&it.name));
+            let are_idle = under.flat_map(Self::locals).all(Local::is_idle);
+            standings[place].has_holds_under = !are_idle;
             (standings[place].next, standings[place].overtaken) = (next, overtaken);
         }
         Ok(standings)

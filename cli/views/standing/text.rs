@@ -24,7 +24,7 @@ impl Standing {
             lines.push(format!("In {}:", there.deployment.region));
             lines.extend(self.side(there, true).iter().map(|line| format!("  {line}")));
         }
-        match (self.locals().all(Local::is_idle), self.silence()) {
+        match (self.locals().all(Local::is_idle) && !self.has_holds_under, self.silence()) {
             (true, None) => lines.push("Nothing is raised or shifted.".into()),
             (true, Some(silence)) => lines.extend([format!("Nothing is raised or shifted in {here}."), silence]),
             (false, silence) => lines.extend(silence),
@@ -70,8 +70,15 @@ fn lateness(run: &Run) -> Option<String> {
     let done = run.outcome.as_ref().filter(|outcome| outcome.status == Status::Succeeded).map(|outcome| outcome.ended);
     let took = Span::between(run.triggered.unwrap_or(run.origin.started), done.unwrap_or_else(clock::now));
     let over = Span(took.0.checked_sub(objective.0).filter(|over| *over > 0)?);
+    let since = match (run.triggered, &run.resumes) {
+        (Some(_), _) => ", counted from the alarm",
+        (None, Some(_)) => ", counted from its first run",
+        (None, None) => "",
+    };
     Some(match done {
         Some(_) => format!("The recovery took {took}, which is {over} over its objective of {objective}."),
-        None => format!("{} the recovery is {over} over its objective of {objective}.", style("LATE:").red().bold()),
+        None => {
+            format!("{} the recovery is {over} over its objective of {objective}{since}.", style("LATE:").red().bold())
+        }
     })
 }

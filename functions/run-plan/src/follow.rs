@@ -2,9 +2,13 @@
 
 use itertools::Itertools;
 use switchyard_shared::{
+    clock,
     error::{Error, ErrorName, Result},
     input::Action,
-    rules::child::{covers, is_same_action},
+    rules::{
+        child::{covers, is_same_action},
+        resume::shortfalls_for_parent,
+    },
     run::{PlanCall, Run, RunStep, Status},
 };
 
@@ -33,6 +37,7 @@ impl Caller<'_> {
         }
         call.follow(&run);
         call.is_short = run.steps.iter().any(RunStep::is_short);
+        call.shortfalls = shortfalls_for_parent(&run, clock::now());
         call.approve_with = run.approving_input();
         let own = run.waiting_approvals().into_iter().map(|(_, id)| run.answering_command(Action::Approve, &id));
         call.approve_commands = own.chain(run.followed_approvals()).take(MOST_APPROVALS).collect();
@@ -89,6 +94,12 @@ fn going(run: &Run) -> String {
 /// Without the other run's own way on, since a `resume` of this run resumes that one too.
 fn failure(run: &Run) -> Error {
     let (plan, id, failures) = (&run.input.plan, &run.key.id, run.failures());
+    // A plan that several run is named once, and not again for each.
+    let failed_steps = run.steps.iter().filter(|step| step.has_failed()).exactly_one().ok();
+    let passed_on = failed_steps.filter(|step| step.plan_call().is_some()).and_then(|step| step.failure.as_ref());
+    if let Some(failure) = passed_on.filter(|it| run.halted.is_none() && it.cause.starts_with("plan ")) {
+        return failure.error.because(failure.cause.clone());
+    }
     let causes = failures.iter().take(10).map(|failure| failure.cause.trim_end_matches('.')).join(". ");
     match (run.outcome.as_ref().map(|outcome| outcome.status), failures.first().map(|failure| failure.error)) {
         (Some(Status::Stopped), _) => ErrorName::PlanFailed.because(format!("run {id} of plan {plan} was stopped")),

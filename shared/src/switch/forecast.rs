@@ -84,7 +84,7 @@ impl Forecast {
         let lag = self.lag.as_deref().unwrap_or("lag unknown (check-plan did not answer)");
         match &self.obstacle {
             Some(Obstacle::Refused(why)) => {
-                format!("{lag}. As it stands, the run must fail there: {}", one_line(why, 600))
+                format!("{lag}. As things stand, that step will be refused: {}", one_line(why, 900))
             }
             _ => lag.into(),
         }

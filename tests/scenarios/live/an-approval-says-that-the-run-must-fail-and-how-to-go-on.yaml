@@ -16,7 +16,9 @@ steps:
   - start: activate shop --to us-west-2
   - until: {notices: {needs approval: 1}}
   - expect:
-      notices: {"db: lag 1m35s*over the limit of 30s*the run must fail*resume shop --ungraceful --accept-lag": 1}
+      notices: {"db: lag 1m35s*over the limit of 30s*that step will be refused*resume shop --ungraceful --accept-lag": 1}
+  - run: status
+  - expect: {says: "approve when it asks again: switchyard resume shop --ungraceful --accept-lag*To approve"}
   - run: approve shop
   - join
   - expect: {error: SwitchRefused, databases: {orders: {switches: 0}}}

@@ -6,18 +6,13 @@ use super::{
     apart::Way,
     live::{Live, Load, Regions},
     opposite::Sides,
+    resume::{self, WayOn},
 };
 use crate::{
-    error::ErrorName,
-    ids::{Deployment, Region, Span, Time},
+    ids::{Deployment, Region, Time},
     input::{Action, Input},
-    run::{ResourceStatus, Run, RunStep, State, Status, Work},
+    run::{Run, Status},
 };
-
-/// A scale step that has gained no healthy member for this long may gain no more.
-const STALLED_AFTER: Span = Span::minutes(2);
-/// With more resources in trouble than this, going on without them is no advice.
-const MOST_SHORT: usize = 10;
 
 /// What a Region's holds are for, apart from those of a shift.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,13 +60,6 @@ pub struct Offer {
     pub passed_down: Option<String>,
 }
 
-/// A `resume`, and what it is for.
-#[derive(Clone, Debug, PartialEq)]
-pub struct WayOn {
-    pub purpose: String,
-    pub input: Input,
-}
-
 /// The commands that will work now, the likeliest first. A purpose that starts with "Once" is not due yet.
 pub fn offers(seen: &Seen<'_>) -> Vec<Offer> {
     let runs = seen.locals().flat_map(|local| seen.of_its_run(local));
@@ -90,12 +78,15 @@ pub fn after(run: &Run) -> Vec<Way> {
     if run.left_behind.is_some() {
         return vec![Way { purpose: "To see what must follow".into(), command: run.deployment.command("status") }];
     }
-    match run.input.action {
-        action if action.is_failover() || action == Action::Shift => {
-            to_release(&run.input.plan, action, &run.deployment).into_iter().collect()
+    let release = to_release(&run.input.plan, run.input.action, &run.deployment);
+    let silent = run.other_region.as_ref().filter(|_| run.asked.is_some_and(|asked| !asked.answered));
+    Vec::from_iter(match (run.input.action, silent) {
+        (Action::Activate | Action::Deactivate, Some(there)) => {
+            release.map(|way| Way { purpose: format!("Once {there} answers, to end the incident"), ..way })
         }
-        _ => Vec::new(),
-    }
+        (Action::Activate | Action::Deactivate | Action::Shift, _) => release,
+        _ => None,
+    })
 }
 
 /// How to give back what this action holds, for one who has not asked the other Region.
@@ -120,73 +111,20 @@ pub fn to_release(plan: &str, action: Action, deployment: &Deployment) -> Option
     offers(&seen).into_iter().map(|offer| offer.way).next()
 }
 
-/// `ways_on`, as commands.
+/// For a run that has failed or was stopped.
 pub fn to_resume(run: &Run) -> Vec<Way> {
-    ways_on(run).into_iter().map(|it| it.offered(&run.deployment).way).collect()
-}
-
-/// How to go on with a run that has failed or was stopped.
-pub fn ways_on(run: &Run) -> Vec<WayOn> {
-    let resume = Input::new(&run.input.plan, Action::Resume);
-    // A step that needs more consent says so itself, and trying again is then no way past it.
-    let purpose = match run.failures().iter().any(|failure| failure.cause.contains("`switchyard resume ")) {
-        true => "If the cause has passed, to try again",
-        false => "To go on",
-    };
-    let failed = run.steps.iter().filter(|step| step.has_failed());
-    let hooks = failed.clone().filter(|step| matches!(step.work, Work::Hook(_))).map(|step| step.name.clone());
-    let skip_steps = hooks.collect_vec();
-    let by_hand = (!skip_steps.is_empty()).then(|| WayOn {
-        purpose: format!("Once you have done {} by hand", skip_steps.join(" and ")),
-        input: Input { skip_steps, ..resume.clone() },
-    });
-    let again = WayOn { purpose: purpose.into(), input: resume };
-    [again].into_iter().chain(with_less(run, failed.collect())).chain(by_hand).collect()
-}
-
-/// Goes on with what the resources that hold these steps back have now.
-fn with_less(run: &Run, steps: Vec<&RunStep>) -> Option<WayOn> {
-    let is_release = run.input.action.is_release();
-    let steps = steps.into_iter().filter(|step| is_release || matches!(step.work, Work::Scale(_)));
-    let rows = steps.flat_map(|step| &step.rows).filter(|row| row.state < State::Ready && !row.settings.optional);
-    let rows = rows.unique_by(|row| &row.name).collect_vec();
-    if rows.is_empty() || rows.len() > MOST_SHORT || run.input.action.only_scales() {
-        return None;
-    }
-    let mut input = Input::new(&run.input.plan, Action::Resume);
-    if is_release {
-        input.skip_resources = rows.iter().map(|row| row.name.clone()).collect();
-        return Some(WayOn { purpose: format!("To go on, and leave out {}", input.skip_resources.join(", ")), input });
-    }
-    let mut costs = Vec::new();
-    for row in rows {
-        match (row.error, row.goal.as_ref(), healthy(row)) {
-            (None | Some(ErrorName::StepTimedOut), Some(goal), count @ 1..) if count < goal.required => {
-                input.accept.insert(row.name.clone(), count);
-                costs.push(format!("with {} at {count} of {}", row.name, goal.required));
-            }
-            (Some(ErrorName::StepTimedOut), _, 0) | (Some(ErrorName::ResourceUnusable | ErrorName::AwsError), ..)
-                if row.state == State::Failed =>
-            {
-                input.skip_resources.push(row.name.clone());
-                costs.push(format!("without {}", row.name));
-            }
-            // Its own error has the way out, or it may yet start.
-            _ => return None,
-        }
-    }
-    Some(WayOn { purpose: format!("If customers can do {}", costs.join(" and ")), input })
-}
-
-fn healthy(row: &ResourceStatus) -> u32 {
-    row.counts.and_then(|counts| counts.healthy).unwrap_or(0)
+    resume::after_failure(run).into_iter().map(|it| it.offered(&run.deployment).way).collect()
 }
 
 impl WayOn {
     fn offered(self, deployment: &Deployment) -> Offer {
-        let is_plain = self.input == Input::new(&self.input.plan, Action::Resume);
+        let Input { mode, accept_lag, accept, skip_resources, skip_steps, .. } = &self.input;
+        // The plan above gives the same resources by other names, and may add those of other plans.
+        let less = if accept.is_empty() && skip_resources.is_empty() { "" } else { " --accept" };
+        let consent = if mode.is_some() || *accept_lag { " --ungraceful" } else { "" };
+        let passed_down = skip_steps.is_empty().then(|| deployment.command(&format!("resume{consent}{less}")));
         let way = Way { purpose: self.purpose, command: deployment.command(&self.input.command_line()) };
-        Offer { way, passed_down: is_plain.then(|| deployment.command("resume")) }
+        Offer { way, passed_down }
     }
 }
 
@@ -219,20 +157,21 @@ impl<'a> Seen<'a> {
     fn of_its_run(&self, local: &Local<'_>) -> Vec<Offer> {
         let Some(run) = local.going else {
             let resumable = local.unfinished.filter(|_| !self.is_overtaken(local));
-            return resumable.into_iter().flat_map(ways_on).map(|it| it.offered(&local.deployment)).collect();
+            let mut ways = resumable.into_iter().flat_map(resume::after_failure).collect_vec();
+            // The writer's Region is back, so nothing need be lost.
+            if matches!(self.other, Other::Answered(_)) {
+                ways.sort_by_key(|way| way.input.ungraceful());
+            }
+            return ways.into_iter().map(|it| it.offered(&local.deployment)).collect();
         };
         let own = run.waiting_approvals().into_iter().map(|(_, id)| run.answering_command(Action::Approve, &id));
         let approvals = own
             .chain(run.followed_approvals())
             .map(|command| Offer { way: Way { purpose: "To approve".into(), command }, passed_down: None });
-        let has_stalled = |step: &&RunStep| {
-            let changed = step.timeline.last().map(|mark| mark.at).max(step.clock);
-            changed.is_some_and(|at| at + STALLED_AFTER <= self.now)
-        };
-        let stalled = run.active().into_iter().map(|(_, step)| step).filter(has_stalled).collect();
-        let with_less = with_less(run, stalled).filter(|_| !run.input.action.is_release());
+        let offered = |way: Option<WayOn>| way.map(|it| it.offered(&local.deployment));
+        let (consent, less) = (offered(resume::before_approval(run)), offered(resume::when_stalled(run, self.now)));
         let cancel = self.offer(&local.deployment, "To stop it, which undoes nothing", "cancel", "");
-        approvals.chain(with_less.map(|it| it.offered(&local.deployment))).chain([cancel]).collect()
+        consent.into_iter().chain(approvals).chain(less).chain([cancel]).collect()
     }
 
     /// Brings the load together. Nothing can be started in a silent Region.

@@ -46,9 +46,21 @@ pub struct PlanCall {
     /// shown when they no longer work.
     #[serde(default)]
     pub approve_commands: Vec<String>,
+    /// The resources that hold that run back, at any depth, once it has stalled or failed.
+    #[serde(default)]
+    pub shortfalls: Vec<Shortfall>,
     pub is_short: bool,
     /// It has passed, and is being checked again.
     pub is_recheck: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shortfall {
+    /// Such as `billing/invoices`.
+    pub name: String,
+    /// Zero if the run can only go on without it.
+    pub healthy: u32,
+    pub required: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -74,6 +86,7 @@ impl PlanCall {
     pub fn stop_following(&mut self) {
         (self.execution, self.run, self.origin, self.approve_with) = (None, None, None, None);
         self.approve_commands.clear();
+        self.shortfalls.clear();
     }
 }
 
@@ -169,6 +182,7 @@ impl Request<'_> {
             origin: None,
             approve_with: None,
             approve_commands: Vec::new(),
+            shortfalls: Vec::new(),
             is_short: false,
             is_recheck: false,
         };

@@ -24,7 +24,7 @@ mod switch;
 mod trial;
 
 pub use branch::Order;
-pub use child::{ChildMove, PlanCall};
+pub use child::{ChildMove, PlanCall, Shortfall};
 use chrono::SecondsFormat;
 pub use compile::{Request, SKIPPED_AS_UNGRACEFUL};
 pub use envelope::{Envelope, Line, Tally};

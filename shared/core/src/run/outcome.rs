@@ -8,7 +8,7 @@ use crate::{
     error::{ErrorName, first, one_line},
     ids::{Kind, Span, Starter, Time, stamp},
     input::{Action, Input, Syntax},
-    rules::next,
+    rules::{consent, resume},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,7 +42,10 @@ impl Run {
         let cause = error.map(|error| {
             let listed = failures.iter().take(WORST).map(|failure| failure.cause.trim_end_matches('.')).join(". ");
             let more = failures.len().checked_sub(WORST).filter(|more| *more > 0).map(|n| format!(" And {n} more."));
-            format!("{listed}.{}{}", more.unwrap_or_default(), self.way_out(error))
+            let way_out = self.way_out(error);
+            let listed =
+                if way_out.contains(consent::TO_LOSE_DATA) { consent::without_offers(&listed) } else { listed };
+            format!("{listed}.{}{way_out}", more.unwrap_or_default())
         });
         let status = if error.is_some() { Status::Failed } else { Status::Succeeded };
         self.outcome = Some(Outcome { status, ended: now, message: self.summary(status, now), error, cause });
@@ -98,10 +101,13 @@ impl Run {
 
     /// The first is the one that names the run's error.
     pub fn failures(&self) -> Vec<Failure> {
+        let named = |name: &str, error, cause: &str| Failure { error, cause: format!("{name}: {cause}") };
         let of_steps = self.steps.iter().flat_map(|step| {
-            let named = |name: &str, error, cause: &str| Failure { error, cause: format!("{name}: {cause}") };
-            let whole = step.failure.iter().map(move |failure| named(&step.name, failure.error, &failure.cause));
-            whole.chain(step.failed_rows().filter_map(move |row| Some(named(&row.name, row.error?, &row.reason))))
+            // Steps whose plans run the same plan fail alike.
+            let alike = || self.steps.iter().filter(|it| it.failure == step.failure).map(|it| &it.name).join(", ");
+            let whole = step.failure.as_ref().map(|failure| named(&alike(), failure.error, &failure.cause));
+            let rows = step.failed_rows().filter_map(move |row| Some(named(&row.name, row.error?, &row.reason)));
+            whole.into_iter().chain(rows)
         });
         let all = self.halted.clone().into_iter().chain(of_steps).chain(self.unpinned_in_drill());
         all.unique_by(|failure| failure.cause.clone()).sorted_by_key(|failure| failure.error).collect()
@@ -150,7 +156,10 @@ impl Run {
     }
 
     fn resume_hint(&self) -> String {
-        next::ways_on(self).iter().map(|way| format!(" {}, run {}.", way.purpose, self.offer(&way.input))).join("")
+        resume::after_failure(self)
+            .iter()
+            .map(|way| format!(" {}, run {}.", way.purpose, self.offer(&way.input)))
+            .join("")
     }
 
     /// Why it failed, without the ways on, for a view that lists those by themselves.

@@ -6,6 +6,7 @@ mod balance;
 mod bounds;
 mod branches;
 mod compile;
+mod consent;
 mod exclusive;
 mod family;
 mod fit;

@@ -29,7 +29,10 @@ use crate::{
     input::{Input, Mode},
     observer::Observer,
     plan::Database,
-    rules::live::{Regions, Shown},
+    rules::{
+        consent::TO_LOSE_DATA,
+        live::{Regions, Shown},
+    },
     run::Change,
     sides::OTHER_REGION_TIME_LIMIT,
 };
@@ -149,7 +152,7 @@ impl<'a> Case<'a> {
 
     fn refusal_for_lag(&self, lag: &Lag) -> Option<Decision<Write>> {
         let (fault, accepting) = (self.lag_fault(lag)?, Input { accept_lag: true, ..self.at.going_on() });
-        Some(Decision::Refuse(format!("{fault}. To go on and lose that data, run {}", self.at.offer(&accepting))))
+        Some(Decision::Refuse(format!("{fault}. {TO_LOSE_DATA}, run {}", self.at.offer(&accepting))))
     }
 
     /// The lag, and how to go on at the cost of it.
@@ -157,10 +160,7 @@ impl<'a> Case<'a> {
         let accept_lag = self.lag_fault(lag).is_some();
         let offer = self.at.offer(&Input { mode: Some(Mode::Ungraceful), accept_lag, ..self.at.going_on() });
         let consent = if self.step.allow_data_loss { "" } else { "set `allowDataLoss: true`, apply the plan and " };
-        format!(
-            "Last known {}. To go on and lose what has not been replicated, {consent}run {offer}",
-            lag.text(self.at.now)
-        )
+        format!("Last known {}. {TO_LOSE_DATA}, {consent}run {offer}", lag.text(self.at.now))
     }
 
     /// For an operator who knows what the step cannot prove.
@@ -308,7 +308,7 @@ pub(super) async fn lag_words(database: &Database, observer: &Observer<'_>, at: 
     let against = match database.maximum_lag {
         None => ", and the plan sets no limit".into(),
         Some(limit) if lag.is_within(limit) && lag.is_old(at.now) => {
-            format!(", within the limit of {limit} only if the writer is down")
+            format!(", within the limit of {limit} (so old a figure counts only while the writer is silent)")
         }
         Some(limit) if lag.is_within(limit) => format!(", within the limit of {limit}"),
         Some(limit) if matches!(lag, Lag::Unknown(_)) => format!(", which counts as over the limit of {limit}"),
