@@ -24,7 +24,7 @@ fn a_failure_is_shrunk_and_saved_as_a_scenario_that_fails_the_same_way() {
         .replace("    dns:", "    onlyIn: us-east-1\n    dns:");
     fs::write(folder.path().join("shop.yaml"), one_way).unwrap();
 
-    let found = switchyard_in(folder.path(), &["rehearse", "shop.yaml", "--incidents", "20"]);
+    let found = switchyard_in(folder.path(), &["rehearse", "shop.yaml", "--incidents", "20", "--seed", "3"]);
     assert_eq!(found.exit, Some(1), "{}", found.err);
     assert!(found.out.trim_end().ends_with("passed, and 1 failed."), "{}", found.out);
     assert!(found.out.lines().count() < 12, "{}", found.out);
