@@ -38,7 +38,7 @@ fn pieces(line: &str) -> Vec<&str> {
         let unbroken = if ends_the_line {
             word.len()
         } else if word.starts_with("`switchyard ") || word.starts_with("`aws ") {
-            word[1..].find('`').map_or(0, |end| end + 1)
+            closing_backtick(&word[1..]).map_or(0, |end| end + 1)
         } else {
             0
         };
@@ -48,6 +48,21 @@ fn pieces(line: &str) -> Vec<&str> {
         rest = after;
     }
     pieces
+}
+
+/// One that the shell's quotes cover, as in a comment, belongs to the command.
+fn closing_backtick(command: &str) -> Option<usize> {
+    let (mut quote, mut letters) = (None, command.char_indices());
+    while let Some((place, letter)) = letters.next() {
+        match (quote, letter) {
+            (None, '`') => return Some(place),
+            (None, '\'' | '"') => quote = Some(letter),
+            (None | Some('"'), '\\') => _ = letters.next(),
+            (Some(open), _) if letter == open => quote = None,
+            _ => {}
+        }
+    }
+    command.find('`')
 }
 
 #[cfg(test)]
@@ -62,6 +77,8 @@ mod tests {
             ("  warn  web  has too few tasks", "  warn  web  has too\n        few tasks"),
             ("To go on: switchyard resume shop --yes", "To go on:\n  switchyard resume shop --yes"),
             ("run `switchyard resume shop --yes`. Now", "run\n  `switchyard resume shop --yes`.\n  Now"),
+            ("run `switchyard x --comment 'a `b` c'` now", "run\n  `switchyard x --comment 'a `b` c'`\n  now"),
+            ("run `switchyard x \"it's \\\" \"'`b` c'` now", "run\n  `switchyard x \"it's \\\" \"'`b` c'`\n  now"),
             ("an open `switchyard quote é é", "an open `switchyard\n  quote é é"),
             ("a-word-that-is-longer-than-the-line\n\nx", "a-word-that-is-longer-than-the-line\n\nx"),
         ] {

@@ -33,7 +33,8 @@ fn every_finding(report: &Report) -> Vec<String> {
 
 /// None if nothing fails or warns.
 fn troubles(report: &Report, with_heading: bool) -> Option<String> {
-    let name = |it: &Finding| match report.plans.len() > 1 && it.subject != it.plan {
+    // A quota or a subnet that the plans share is no one plan's.
+    let name = |it: &Finding| match report.plans.len() > 1 && it.subject != it.plan && it.check != "fit-together" {
         true => format!("{}/{}", it.plan, it.subject),
         false => it.subject.clone(),
     };

@@ -25,6 +25,8 @@ pub async fn poll<S: Switch>(switch: &S, context: &StepContext<'_>, run: &mut Ru
     let sent = || driver.intents.0.iter().filter(|intent| !intent.is_refused());
     work(step)?.changes = sent().filter(|intent| intent.run == at.run).flat_map(Intent::lines).collect();
     let latest = sent().rfind(|intent| intent.is_ours(&at)).and_then(|intent| intent.lines().next());
+    // A reminder to stop the other Region's work is only stored, and not sent.
+    let latest = latest.filter(|change| change.after != crate::run::STOP_IS_OWED);
     let latest = latest.map(|it| format!("sent {} at {}", it.call, stamp(it.at)));
     let with_latest = |text: &str| [text].into_iter().chain(latest.as_deref()).join("; ");
     match progress {

@@ -35,7 +35,7 @@ steps:
   - fault: {action: "lambda:UpdateEventSourceMapping", region: us-east-1, effect: deny}
   - run: activate shop --to us-west-2 --ungraceful
   - expect:
-      says: "may overlap in us-east-1 until its stop is taken: orders"
+      says: "may also run in us-east-1 until Switchyard can stop it there: orders"
       work: {orders: {overlapped: true}, scheduler: {runsIn: [us-west-2], overlapped: false}}
 
   - run: validate shop.yaml batch.yaml

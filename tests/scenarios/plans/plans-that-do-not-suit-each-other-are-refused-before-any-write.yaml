@@ -32,3 +32,5 @@ steps:
   - run: check api
   - run: check shop --all
   - expect: {exit: 1, says: ["FAIL*fit-together*a failover of *together needs", "ok*unplanned*forgotten"]}
+  - run: check shop
+  - expect: {exit: 1, says: fit-together, omits: shop/Fargate}

@@ -86,8 +86,9 @@ fn asks_more(wanted: &Input, going: &Input) -> bool {
 pub fn decide(call: &PlanCall, parent: &Run, seen: &Seen, now: Time) -> Course {
     let (wanted, plan) = (&call.input, call.plan());
     if !seen.relying.is_empty() {
+        let rely = if seen.relying.len() == 1 { "relies" } else { "rely" };
         return Course::Leave(format!(
-            "plan {plan} is left as it is, because {} still relies on it",
+            "plan {plan} is left as it is, because {} still {rely} on it",
             seen.relying.join(" and ")
         ));
     }

@@ -13,7 +13,9 @@ use crate::{
 /// How the change of a write that can lose data ends.
 pub const WITHOUT_UNREPLICATED: &str = "without what was not replicated";
 /// The change by which exclusive work starts while the other Region's may still run.
-pub const STOP_IS_OWED: &str = "its stop is owed";
+pub const STOP_IS_OWED: &str = "to be stopped as soon as Switchyard can";
+/// As runs that are still stored have it.
+const EARLIER_STOP_IS_OWED: &str = "its stop is owed";
 /// Follows the other Region's side, in what that change had before.
 pub const NOT_SEEN_STOPPED: &str = ": not seen stopped";
 
@@ -43,7 +45,7 @@ pub enum RecordedLag<'a> {
 impl Change {
     /// A run stores its writes as words, and is kept for 400 days. So this must go on reading every release's words.
     pub fn risk(&self) -> Option<RiskTaken<'_>> {
-        if self.after == STOP_IS_OWED {
+        if self.after == STOP_IS_OWED || self.after == EARLIER_STOP_IS_OWED {
             return Some(RiskTaken::Overlap { partner: self.before.trim_end_matches(NOT_SEEN_STOPPED) });
         }
         let lag = self.before.split_once(", lag ").and_then(|(_, lag)| lag.strip_suffix(')')?.split_once(" ("));

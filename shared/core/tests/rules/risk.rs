@@ -22,6 +22,11 @@ fn the_words_that_runs_have_stored_are_read() {
         ("a stuck switchover", "cancelled, with writer us-east-1", None),
         (
             "cron in us-east-1: not seen stopped",
+            "to be stopped as soon as Switchyard can",
+            Some(RiskTaken::Overlap { partner: "cron in us-east-1" }),
+        ),
+        (
+            "cron in us-east-1: not seen stopped",
             "its stop is owed",
             Some(RiskTaken::Overlap { partner: "cron in us-east-1" }),
         ),

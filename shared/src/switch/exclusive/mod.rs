@@ -139,7 +139,9 @@ impl Switch for Exclusive {
             Decision::DoneAfter(STEADY_FOR, format!("the work runs in {} only", taking.here))
         } else {
             let (here, there, names) = (taking.here, taking.there, first(NAMED, &overlapping).join(", "));
-            let state = format!("the work runs in {here}, and may overlap in {there} until its stop is taken: {names}");
+            let state = format!(
+                "the work runs in {here}, and may also run in {there} until Switchyard can stop it there: {names}"
+            );
             Decision::DoneAfter(STEADY_FOR, state)
         }
     }
@@ -200,7 +202,7 @@ fn changes(pair: &Pair, seen: &Seen, sent: &Move, taking: Taking<'_>, at: &Situa
         Purpose::Start => lines(&pair.own, &seen.own, &sent.calls),
         Purpose::StartAnyway => {
             let before = format!("{} in {}{NOT_SEEN_STOPPED}", pair.name, taking.there);
-            let owed = Change { at: at.now, call: "a note".into(), before, after: STOP_IS_OWED.into() };
+            let owed = Change { at: at.now, call: "a reminder".into(), before, after: STOP_IS_OWED.into() };
             [lines(&pair.own, &seen.own, &sent.calls), vec![owed]].concat()
         }
     }
