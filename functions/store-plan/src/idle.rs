@@ -7,7 +7,7 @@ use switchyard_shared::{
     error::{ErrorName, Result},
     ids::Region,
     input::Action,
-    rules::journal::Entry,
+    rules::{journal::Entry, next},
 };
 
 pub async fn must_be_idle(aws: &Aws, region: &Region, plan: &str) -> Result<()> {
@@ -25,9 +25,10 @@ pub async fn must_be_idle(aws: &Aws, region: &Region, plan: &str) -> Result<()> 
     }
     let left = [("holds on capacity", holds.len()), ("shifts", shifts.len())];
     let left = left.iter().filter(|(_, count)| *count > 0).map(|(what, count)| format!("{what} ({count})"));
-    let undoing = shifts.iter().map(|_| Action::Unshift).chain(holds.iter().map(|hold| hold.action.undone_by()));
-    let undoing = undoing.unique().map(|action| command(&action.to_string())).join(" and ");
-    let cause = format!("in {region} the plan still has {}; first run {undoing}", left.format(" and "));
+    let actions = shifts.iter().map(|_| Action::Shift).chain(holds.iter().map(|hold| hold.action));
+    let ways = actions.filter_map(|action| next::to_release(plan, action, &deployment));
+    let ways = ways.map(|way| format!(". {}, run `{}`", way.purpose, way.command)).unique().join("");
+    let cause = format!("in {region} the plan still has {}{ways}", left.format(" and "));
     Err(ErrorName::PlanInUse.because(cause))
 }
 

@@ -42,9 +42,9 @@ steps:
   # Its copy is needed to undo what was raised there.
   - run: activate shop --to us-west-2
   - run: apply east.yaml
-  - expect: {exit: 1, error: PlanInUse, says: "nothing was stored*no longer names us-west-2*switchyard restore shop --region us-west-2"}
+  - expect: {exit: 1, error: PlanInUse, says: "nothing was stored*no longer names us-west-2*switchyard restore shop --everywhere --region us-west-2"}
   - run: remove shop
-  - expect: {exit: 1, error: PlanInUse}
+  - expect: {exit: 1, error: PlanInUse, says: "`switchyard restore shop --everywhere --region us-west-2`"}
   - run: restore shop --force
 
   - mark

@@ -62,7 +62,7 @@ steps:
   - expect: {exit: 1, says: "holds on capacity (1) and shifts (1)"}
   - run: {plan: shop, action: restore, force: true}
   - run: remove shop
-  - expect: {exit: 1, status: failed, says: "shifts (1); first run `switchyard unshift shop --region us-west-2`"}
+  - expect: {exit: 1, status: failed, says: "shifts (1). To undo the shift, once the zone is well, run `switchyard unshift shop --region us-west-2`"}
   - run: {plan: shop, action: unshift}
   - run: remove shop
   - expect: {json: {status: succeeded, regions: [us-east-1, us-west-2]}, fleet: {"*/*": unchanged}}

@@ -18,6 +18,7 @@ steps:
   - run: disable-dns-switch shop --yes
   - expect: {says: "stays set up, since plan other moves it too", writes: 0}
   - run: remove other --yes
+  - expect: {omits: still set up}
 
   # Someone has put the check "us-east-1 is in" on a record of their own. A flag that was deleted would count as `clear`.
   - change: {addRecord: {name: blog.example.com, region: us-east-1, failover: PRIMARY, healthCheck: 00000000-0000-4000-8000-000000000005}}
