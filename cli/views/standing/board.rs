@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use console::style;
+use console::{measure_text_width, style};
 use itertools::Itertools;
+use switchyard_runner::Stream;
 use switchyard_shared::{
     clock,
     ids::{Region, Span, Time},
@@ -14,11 +15,18 @@ use switchyard_shared::{
 
 use super::{Local, Standing};
 use crate::{
-    process::output::{clean, columns},
+    process::{
+        host,
+        output::{clean, columns},
+    },
     views::report::verdict,
 };
 
 const LEGEND: &str = "Under a Region: its latest check, that check's age, and what it holds.";
+const UNSURE_LEGEND: &str = "A ? after the live Region: the other Region may be live too.";
+/// The places of two columns. Those of the Regions follow `DRILL`.
+const LIVE: usize = 1;
+const DRILL: usize = 4;
 
 /// `lags` has those of each plan's own databases.
 pub fn text(standings: &[Standing], lags: &BTreeMap<String, Vec<Lag>>) -> String {
@@ -31,7 +39,11 @@ pub fn text(standings: &[Standing], lags: &BTreeMap<String, Vec<Lag>>) -> String
         cells.into_iter().chain(regions.iter().map(|region| it.region_cell(region))).collect_vec()
     });
     let silences = standings.iter().filter_map(Standing::silence).unique();
-    let table = columns([heading].into_iter().chain(rows)).into_iter().chain([style(LEGEND).dim().to_string()]);
+    let rows = [heading].into_iter().chain(rows).collect_vec();
+    let is_unsure = rows.iter().any(|row| row[LIVE].ends_with('?'));
+    let legend = is_unsure.then_some(UNSURE_LEGEND).into_iter().chain([LEGEND]).map(|it| style(it).dim().to_string());
+    let width = host::columns(Stream::Out).unwrap_or(usize::MAX);
+    let table = table(&rows, width, standings.iter().any(Standing::is_in_incident)).into_iter().chain(legend);
 
     // Those that run others come first, since their commands cover the rest.
     let widest_first = standings.iter().sorted_by_key(|it| std::cmp::Reverse(it.under.len()));
@@ -42,7 +54,26 @@ pub fn text(standings: &[Standing], lags: &BTreeMap<String, Vec<Lag>>) -> String
     [table.chain(silences).join("\n")].into_iter().chain(notes).join("\n\n")
 }
 
+/// A row that wraps cannot be read. So a table that is too wide leaves out `DRILL` in an incident, and if that is not
+/// enough, it gives the Regions a table of their own.
+fn table(rows: &[Vec<String>], width: usize, is_incident: bool) -> Vec<String> {
+    let with = |is_kept: fn(usize) -> bool| {
+        let kept = |row: &Vec<String>| (0..row.len()).filter(|it| is_kept(*it)).map(|it| row[it].clone()).collect_vec();
+        columns(rows.iter().map(kept))
+    };
+    let fits = |lines: &Vec<String>| lines.iter().all(|line| measure_text_width(line) <= width);
+    let mut tables = [with(|_| true)].into_iter().chain(is_incident.then(|| with(|place| place != DRILL)));
+    tables.find(fits).unwrap_or_else(|| {
+        [with(|place| place <= DRILL), vec![String::new()], with(|place| place == 0 || place > DRILL)].concat()
+    })
+}
+
 impl Standing {
+    fn is_in_incident(&self) -> bool {
+        let is_busy = |local: &Local| self.open_run(local).is_some() || local.raised() == Raised::Failover;
+        self.silence().is_some() || self.locals().any(is_busy)
+    }
+
     fn regions(&self) -> impl Iterator<Item = &Region> {
         [&self.here.deployment.region].into_iter().chain(self.other_region.as_ref().map(|other| &other.region))
     }
@@ -149,4 +180,26 @@ fn lag_cell(lags: &[&Lag]) -> String {
 fn age(since: Time) -> String {
     let age = Span::between(since, clock::now());
     if age >= Span::hours(48) { format!("{}d", age.0 / Span::hours(24).0) } else { age.rough().to_string() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_row_is_wider_than_the_window() {
+        let rows = [
+            ["PLAN", "LIVE", "RUN", "LAG", "DRILL", "us-east-1", "us-west-2"],
+            ["storefront", "us-west-2?", "running", "800ms (6m old)", "?", "SILENT", "no check, raised"],
+        ];
+        let rows = rows.map(|row| row.map(String::from).to_vec());
+        for (width, is_incident, lines, has_drill) in
+            [(90, true, 2, true), (80, true, 2, false), (80, false, 5, true), (60, true, 5, true)]
+        {
+            let table = table(&rows, width, is_incident);
+            assert!(table.iter().all(|line| line.len() <= width), "{table:#?}");
+            assert_eq!((table.len(), table[0].contains("DRILL")), (lines, has_drill), "{table:#?}");
+            assert!(table[lines - 1].starts_with("storefront") && table[lines - 1].ends_with("raised"));
+        }
+    }
 }
