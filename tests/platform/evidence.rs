@@ -42,8 +42,8 @@ fn a_report_covers_the_incident_and_names_its_people_and_plans() -> Result<()> {
         let first = said(&rehearsal)?[1]["run"].as_str().context("no run")?.to_owned();
         let text = [
             "after the alarm, within the objective*15m",
-            "Run 1 of 2: *failed (Declined)*Declined by*not proved: Ana <b>, as stated by the caller*Run 2 of 2: *succeeded",
-            "Started by*proved: arn:aws:*Approved by*proved: arn:aws:*cli-approve-",
+            "Run 1 of 2: *failed (Declined)*Declined by*not verified: Ana <b>, as stated by the caller*Run 2 of 2: *succeeded",
+            "Started by*verified by AWS:*arn:aws:*Approved by*verified by AWS:*arn:aws:*cli-approve-",
             "description: Old <words>*description: New words",
         ];
         let steps = json!([

@@ -101,7 +101,7 @@ steps:
   - expect: {hooks: {move: 1}}
   - join
   - run: report shop --all
-  - expect: {says: "Started by*someone not proved*Started by*not proved: arn:*as stated by the*caller"}
+  - expect: {says: "Started by*someone not verified*Started by*not verified: arn:*as stated by the*caller"}
 "#;
     staging::in_process(scenario, async |_| Ok(()))
 }

@@ -9,7 +9,7 @@ use switchyard_shared::{
 };
 
 use super::{
-    Report, capacity,
+    Report, TAKEN_OVER, capacity,
     chart::chart,
     ending_word, gist,
     incident::{Incident, RanPlan},
@@ -42,34 +42,41 @@ pub fn period(period: &Period) -> String {
         p.note { (period.dates()) }
         @for gap in period.gaps() { p.cause { strong { "Incomplete. " } (gap) } }
         p.headline { (period.headline()) }
+        (recoveries("Failovers", &period.failovers))
         @if !period.plans.is_empty() {
-            table.tally {
+            h2 { (Tally::TITLE) }
+            p.note { (Tally::NOTE) }
+            div.wide { table.tally {
                 thead { tr { @for heading in Tally::HEADINGS { th { (heading) } } } }
                 @for tally in &period.plans { tr { @for cell in tally.cells() { td { (cell) } } } }
-            }
+            } }
         }
-        @for (heading, recoveries) in period.sections() {
-            h2 { (heading) ", latest first" }
-            @for recovery in recoveries {
-                article {
-                    div.together {
-                        h3 { (recovery.title()) }
-                        p.note { (minute(recovery.summary.from)) ", run " (recovery.incident.last.key.id) }
-                        (answer(recovery))
-                    }
-                    details.unfolds[recovery.incident.last.input.action.is_failover()] {
-                        summary { "Timeline" }
-                        (timeline(recovery))
-                    }
-                    details { summary { "Detail" } (runs(&recovery.incident)) }
-                }
-            }
-        }
-        @if period.sections().next().is_some() {
+        (recoveries("Drills", &period.drills))
+        @if !period.failovers.is_empty() || !period.drills.is_empty() {
             section.appendix { h2 { "The plans that ran" } (versions(period.versions())) }
         }
     };
     page(&period.title(), &body)
+}
+
+fn recoveries(heading: &str, recoveries: &[Recovery]) -> Markup {
+    html! {
+        @if !recoveries.is_empty() { h2 { (heading) ", latest first" } }
+        @for recovery in recoveries {
+            article {
+                div.together {
+                    h3 { (recovery.title()) }
+                    p.note { (minute(recovery.summary.from)) ", run " (recovery.incident.last.key.id) }
+                    (answer(recovery))
+                }
+                details.unfolds[recovery.incident.last.input.action.is_failover()] {
+                    summary { "Timeline" }
+                    (timeline(recovery))
+                }
+                details { summary { "Detail" } (runs(&recovery.incident)) }
+            }
+        }
+    }
 }
 
 fn page(title: &str, body: &Markup) -> String {
@@ -130,11 +137,15 @@ fn runs(incident: &Incident) -> Markup {
     html! {
         @for plan in incident.family() {
             @for (index, (report, run)) in plan.runs().enumerate() {
+                @let was_taken_over = plan.was_taken_over(run);
                 details {
                     summary {
-                        (badge(run_mark(run))) " Run " (index + 1) " of " (plan.earlier.len() + 1) ": "
-                        (title(run)) " " (ending_word(run))
+                        @if !was_taken_over { (badge(run_mark(run))) " " }
+                        "Run " (index + 1) " of " (plan.earlier.len() + 1) ": " (title(run)) " "
+                        @if was_taken_over { (TAKEN_OVER) } @else { (ending_word(run)) }
                     }
+                    @if let Some(remarks) = report.remarks() { p { (remarks) } }
+                    @if let Some(cause) = report.cause.as_ref().filter(|_| !was_taken_over) { p.cause { (cause) } }
                     (one_run(report, run))
                 }
             }
@@ -155,8 +166,6 @@ fn versions(versions: Vec<(&str, &RanPlan)>) -> Markup {
 
 fn one_run(report: &Report, run: &Run) -> Markup {
     html! {
-        @if let Some(remarks) = report.remarks() { p { (remarks) } }
-        @if let Some(cause) = &report.cause { p.cause { (cause) } }
         dl { @for (label, fact) in report.facts() { dt { (label) } dd { (fact) } } }
         div.together { (chart(run)) }
         @for step in &run.steps { (section(run, step)) }

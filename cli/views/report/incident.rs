@@ -5,12 +5,14 @@ use itertools::Itertools;
 use serde::Serialize;
 use switchyard_shared::{
     aws::Aws,
-    run::{Run, RunStep},
+    ids::Time,
+    run::{Run, RunStep, State, Status},
 };
 
 use super::{
     Report,
     history::{History, SAME_RECOVERY_WITHIN},
+    was_taken_over,
 };
 use crate::{aws::execution::settled, views::draft::plan_text};
 
@@ -106,6 +108,37 @@ impl Incident {
     /// Itself, and the plans that it ran.
     pub fn family(&self) -> impl Iterator<Item = &Self> {
         [self].into_iter().chain(&self.children)
+    }
+
+    /// `run` is one of its own, or of a plan that it ran.
+    pub fn was_taken_over(&self, run: &Run) -> bool {
+        was_taken_over(run, self.family().flat_map(Self::runs).map(|(_, run)| run))
+    }
+
+    /// The runs that did all that its failed failover had left to do: those of its plans, resumed by themselves.
+    /// Empty if anything is still left.
+    pub fn finishers(&self) -> Vec<&Run> {
+        let has_status = |run: &Run, status| run.outcome.as_ref().is_some_and(|outcome| outcome.status == status);
+        if !self.last.input.action.is_failover() || !has_status(&self.last, Status::Failed) {
+            return Vec::new();
+        }
+        let finisher = |step: &RunStep| {
+            let followed = step.plan_call()?.run.as_ref()?;
+            let child = self.children.iter().find(|child| child.runs().any(|(_, run)| run.key == *followed))?;
+            (child.last.key != *followed && has_status(&child.last, Status::Succeeded)).then_some(&child.last)
+        };
+        let left = self.last.steps.iter().filter(|step| step.state() < State::Ready);
+        left.map(finisher).collect::<Option<_>>().unwrap_or_default()
+    }
+
+    /// When the last of its `finishers` ended.
+    pub fn finished_by_its_plans(&self) -> Option<Time> {
+        self.finishers().iter().filter_map(|run| Some(run.outcome.as_ref()?.ended)).max()
+    }
+
+    /// Its last run failed or was stopped, and nothing has done the rest.
+    pub fn is_unfinished(&self) -> bool {
+        self.latest.status == Status::Failed && self.finishers().is_empty()
     }
 
     /// A `plan` step passes at once on a failover that still stands, which may be months old.

@@ -11,7 +11,7 @@ pub mod recovery;
 mod risk;
 pub mod text;
 mod timeline;
-mod timing;
+pub mod timing;
 
 use itertools::Itertools;
 use people::{People, Signatures};
@@ -19,6 +19,7 @@ use serde::Serialize;
 use switchyard_shared::{
     aws::Execution,
     clock,
+    error::ErrorName,
     fleet::Capacity,
     ids::{Region, Span, Time, Zone, stamp},
     input::{Action, Input},
@@ -292,6 +293,16 @@ pub fn run_mark(run: &Run) -> Mark {
     }
 }
 
+/// What a report says in place of `ending_word`, of a run that `was_taken_over`.
+const TAKEN_OVER: &str = "was taken over by a resume";
+
+/// One of `others` resumed it while it went. Its execution then ends as `Superseded`, though nothing went wrong.
+fn was_taken_over<'a>(run: &Run, others: impl IntoIterator<Item = &'a Run>) -> bool {
+    let lost_the_lock = |it: &run::Outcome| it.status == Status::Failed && it.error == Some(ErrorName::Superseded);
+    run.outcome.as_ref().is_some_and(lost_the_lock)
+        && others.into_iter().any(|it| it.resumes.as_ref() == Some(&run.key))
+}
+
 /// Such as `failed (StepTimedOut)`. It has no time, since one run's is not its recovery's.
 pub fn ending_word(run: &Run) -> String {
     match &run.outcome {
@@ -306,7 +317,7 @@ pub fn verdict(run: &Run) -> String {
     let Some(outcome) = &run.outcome else {
         return format!("running for {}", Span::between(run.key.started, clock::now()));
     };
-    let took = Span::between(run.key.started, outcome.ended);
+    let took = timing::elapsed(run.key.started, outcome.ended);
     match outcome.error {
         _ if outcome.status == Status::Stopped => format!("stopped after {took}"),
         Some(error) => format!("failed ({error}) after {took}"),

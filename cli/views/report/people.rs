@@ -92,8 +92,8 @@ impl People {
 /// The proof comes first, so that no stated name can pass for a proved one.
 fn who(signer: Option<&Signer>, caller: Option<&str>, otherwise: &str) -> String {
     match (signer, caller) {
-        (Some(signer), _) => format!("proved: {signer}"),
-        (None, Some(caller)) => format!("not proved: {caller}, as stated by the caller"),
+        (Some(signer), _) => format!("verified by AWS: {signer}"),
+        (None, Some(caller)) => format!("not verified: {caller}, as stated by the caller"),
         (None, None) => otherwise.into(),
     }
 }
@@ -115,6 +115,6 @@ pub fn answerer(answer: &run::Answer) -> String {
 
 /// A stated name is in quotes, and behind its warning, so that it cannot pass for a proved one.
 fn briefly(signer: Option<&Signer>, caller: Option<&str>) -> Option<String> {
-    let proved = signer.map(|signer| format!("{} (proved)", signer.short()));
-    proved.or_else(|| caller.map(|caller| format!("someone not proved, who gave the name {caller:?}")))
+    let proved = signer.map(|signer| format!("{} (verified by AWS)", signer.short()));
+    proved.or_else(|| caller.map(|caller| format!("someone not verified, who gave the name {caller:?}")))
 }

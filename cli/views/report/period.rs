@@ -19,12 +19,15 @@ use switchyard_shared::{
 use super::{
     history::{History, related, was_turned_away},
     incident::{Incident, RanPlan},
-    recovery::{Recovery, Surroundings, counted, minute},
+    recovery::{Recovery, Surroundings, counted, minute, shortfalls},
+    timing::Timing,
 };
 use crate::process::output::clean;
 
 /// As long as the table keeps a run.
 const KEPT_DAYS: i64 = 400;
+/// `--since 400d` asks for all that is kept, though time has passed when the reading ends.
+const READING_TIME: TimeDelta = TimeDelta::hours(1);
 
 /// What one Region gave.
 pub struct Source {
@@ -68,6 +71,9 @@ struct Count {
     all: usize,
     succeeded: usize,
     last_success: Option<Time>,
+    /// The `grade` of each.
+    #[serde(skip)]
+    grades: Vec<&'static str>,
 }
 
 impl Period {
@@ -110,7 +116,7 @@ impl Period {
             plan: plan.map(clean),
             regions,
             not_read: not_read.into_iter().map(clean).collect(),
-            expired_before: Some(until - TimeDelta::days(KEPT_DAYS)).filter(|oldest| since < *oldest),
+            expired_before: Some(until - TimeDelta::days(KEPT_DAYS)).filter(|oldest| since + READING_TIME < *oldest),
             plans,
             failovers,
             drills,
@@ -139,10 +145,11 @@ impl Period {
     pub fn headline(&self) -> String {
         let count = |is: fn(&Recovery) -> bool| self.failovers.iter().chain(&self.drills).filter(|it| is(it)).count();
         let flaws = [
-            (count(|it| it.incident.latest.status == Status::Failed), "did not finish"),
+            (count(|it| it.incident.is_unfinished()), "did not finish"),
             (count(|it| it.incident.latest.status == Status::Running), "had not ended"),
             (count(|it| it.summary.within_objective == Some(false)), "missed the objective"),
             (count(|it| !it.summary.data_at_risk.is_empty()), "put data at risk"),
+            (count(|it| !shortfalls(&it.incident).is_empty()), "ran short of capacity"),
         ];
         let flaws =
             flaws.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).join(", ");
@@ -156,12 +163,6 @@ impl Period {
         )
     }
 
-    /// The failovers and the drills, each with its heading, unless there are none.
-    pub fn sections(&self) -> impl Iterator<Item = (&'static str, &[Recovery])> {
-        let all = [("Failovers", &self.failovers[..]), ("Drills", &self.drills[..])];
-        all.into_iter().filter(|(_, recoveries)| !recoveries.is_empty())
-    }
-
     /// Each version once, with the plan's name.
     pub fn versions(&self) -> Vec<(&str, &RanPlan)> {
         let versions = self.failovers.iter().chain(&self.drills).flat_map(|it| it.incident.versions());
@@ -171,19 +172,36 @@ impl Period {
 }
 
 impl Tally {
+    pub const TITLE: &str = "Each plan in each Region";
+    pub const NOTE: &str = "A plan that another ran is counted in its own row too.";
     pub const HEADINGS: [&str; 5] = ["Plan", "Region", "Failovers", "Drills", "Last good drill"];
 
     pub fn cells(&self) -> [String; 5] {
         let count = |count: &Option<Count>| match count {
             None => "not read".into(),
             Some(Count { all: 0, .. }) => "none".into(),
-            Some(Count { all, succeeded, .. }) => format!("{succeeded} of {all} passed"),
+            Some(Count { grades, .. }) => {
+                grades.iter().sorted().dedup_with_count().map(|(count, grade)| format!("{count} {grade}")).join(", ")
+            }
         };
         let last = match &self.drills {
             None => "not read".into(),
             Some(drills) => drills.last_success.map_or("none".into(), |at| at.format("%F").to_string()),
         };
         [clean(&self.plan), self.region.to_string(), count(&self.failovers), count(&self.drills), last]
+    }
+}
+
+/// How it went, in a word or three.
+fn grade(incident: &Incident) -> &'static str {
+    let is_late = Timing::of(incident).is_within_objective() == Some(false);
+    match (is_late, !shortfalls(incident).is_empty()) {
+        _ if incident.is_unfinished() => "unfinished",
+        _ if incident.latest.status == Status::Running => "running",
+        (true, true) => "late and short",
+        (true, false) => "late",
+        (false, true) => "short",
+        (false, false) => "passed",
     }
 }
 
@@ -235,15 +253,17 @@ fn tallies(incidents: &[Incident], sources: &[Source], only: Option<&str>, read:
     }
     let tally = |(plan, region): (&String, &Region)| {
         let count = |is_failover: bool| {
-            let runs = incidents.iter().map(|it| &it.last).filter(|run| {
+            let own = incidents.iter().filter(|Incident { last: run, .. }| {
                 run.input.plan == *plan
                     && run.deployment.region == *region
                     && run.input.action.is_failover() == is_failover
             });
             let successes =
-                runs.clone().filter_map(|run| run.outcome.as_ref()).filter(|it| it.status == Status::Succeeded);
+                own.clone().filter_map(|it| it.last.outcome.as_ref()).filter(|it| it.status == Status::Succeeded);
             let ends = successes.map(|outcome| outcome.ended).collect_vec();
-            let count = Count { all: runs.count(), succeeded: ends.len(), last_success: ends.into_iter().max() };
+            let grades = own.map(grade).collect_vec();
+            let count =
+                Count { all: grades.len(), succeeded: ends.len(), last_success: ends.into_iter().max(), grades };
             read.contains(region).then_some(count)
         };
         Tally { plan: plan.clone(), region: region.clone(), drills: count(false), failovers: count(true) }

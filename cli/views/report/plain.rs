@@ -7,7 +7,7 @@ use switchyard_shared::{ids::stamp, run::Run};
 use textwrap::{Options, WordSplitter, core::display_width};
 
 use super::{
-    Report, capacity, ending_word, gist,
+    Report, TAKEN_OVER, capacity, ending_word, gist,
     incident::{Incident, RanPlan},
     mark_in,
     period::{Period, Tally},
@@ -53,24 +53,16 @@ pub fn period(period: &Period, depth: Depth) -> String {
         page.wrap(&format!("{}  ", style("INCOMPLETE").red().bold()), &gap);
     }
     page.heading(&period.headline());
+    page.recoveries("Failovers", &period.failovers, depth);
     if !period.plans.is_empty() {
+        page.heading(&format!("== {} ==", Tally::TITLE));
+        page.wrap("", Tally::NOTE);
         page.gap();
         page.lines.extend(columns(
             [Tally::HEADINGS.map(String::from)].into_iter().chain(period.plans.iter().map(Tally::cells)),
         ));
     }
-    for (heading, recoveries) in period.sections() {
-        page.heading(&format!("== {heading}, latest first =="));
-        for recovery in recoveries {
-            page.answer(recovery);
-            if depth == Depth::All {
-                page.timeline(recovery);
-                page.detail(&recovery.incident);
-            } else {
-                page.lines.push(format!("  {}", report_command(&recovery.incident.last)));
-            }
-        }
-    }
+    page.recoveries("Drills", &period.drills, depth);
     if depth == Depth::All {
         page.versions(period.versions());
     }
@@ -113,6 +105,21 @@ impl Page {
         self.lines[start..].iter_mut().for_each(|line| *line = style(&*line).bold().to_string());
     }
 
+    fn recoveries(&mut self, heading: &str, recoveries: &[Recovery], depth: Depth) {
+        if !recoveries.is_empty() {
+            self.heading(&format!("== {heading}, latest first =="));
+        }
+        for recovery in recoveries {
+            self.answer(recovery);
+            if depth == Depth::All {
+                self.timeline(recovery);
+                self.detail(&recovery.incident);
+            } else {
+                self.lines.push(format!("  {}", report_command(&recovery.incident.last)));
+            }
+        }
+    }
+
     fn answer(&mut self, recovery: &Recovery) {
         let summary = &recovery.summary;
         self.heading(&format!("{}, {}", recovery.title(), minute(summary.from)));
@@ -144,14 +151,18 @@ impl Page {
         for plan in incident.family() {
             let count = plan.earlier.len() + 1;
             for (index, (report, run)) in plan.runs().enumerate() {
-                self.heading(&format!("Run {} of {count}: {} {}", index + 1, title(run), ending_word(run)));
+                let (ending, cause) = match plan.was_taken_over(run) {
+                    true => (TAKEN_OVER.into(), None),
+                    false => (ending_word(run), report.cause.as_ref()),
+                };
+                self.heading(&format!("Run {} of {count}: {} {ending}", index + 1, title(run)));
+                report.remarks().iter().chain(cause).for_each(|text| self.wrap("", text));
                 self.run(report, run);
             }
         }
     }
 
     fn run(&mut self, report: &Report, run: &Run) {
-        report.remarks().iter().chain(&report.cause).for_each(|text| self.wrap("", text));
         self.gap();
         for (label, fact) in report.facts() {
             self.wrap(&format!("{label:13}"), &fact);

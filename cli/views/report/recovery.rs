@@ -108,16 +108,21 @@ impl Recovery {
             || matches!(timing.stage, Stage::Skipped(_))
             || !risks.losses.is_empty()
             || !risks.overlaps.is_empty();
+        let mark = match run_mark(last) {
+            Mark::Ok if has_flaw => Mark::Warn,
+            Mark::Fail if !incident.is_unfinished() => Mark::Warn,
+            mark => mark,
+        };
         let timeline = timeline::events(&incident, &timing, &risks.losses, &around.related);
         let summary = Summary {
-            headline: clean(if last.key.dry { incident.latest.message.clone() } else { timing.words(last) }),
+            headline: clean(if last.key.dry { incident.latest.message.clone() } else { timing.words(&incident) }),
             from: timing.from,
             customers_moved: (timing.stage == Stage::Moved).then_some(timing.until),
             seconds: timing.took().0,
             within_objective: timing.is_within_objective(),
             data_at_risk: risks.losses,
             not_read,
-            mark: if has_flaw && run_mark(last) == Mark::Ok { Mark::Warn } else { run_mark(last) },
+            mark,
             facts,
         };
         Self { incident, summary, timeline }
@@ -194,6 +199,12 @@ fn result(incident: &Incident, timing: &Timing) -> Vec<String> {
     let tries = [(resumes, "resume"), (restarts, "fresh start")].into_iter().filter(|(count, _)| *count > 0);
     let tries = tries.map(|(count, what)| counted(count, what)).join(" and ");
     let tries = if tries.is_empty() { tries } else { format!(", with {tries}") };
+    if let Some(ended) = incident.finished_by_its_plans() {
+        return vec![
+            format!("all its plans had succeeded {}{tries}", timing.after(ended)),
+            format!("the run of plan {} itself {}, and was not resumed", last.input.plan, ending_word(last)),
+        ];
+    }
     match &last.outcome {
         None => vec![format!("running{tries}: {}", incident.latest.message)],
         Some(outcome) => {
@@ -210,7 +221,7 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-fn shortfalls(incident: &Incident) -> Vec<String> {
+pub fn shortfalls(incident: &Incident) -> Vec<String> {
     let rows = last_steps(incident).into_iter().flat_map(|(run, step)| step.rows.iter().map(move |row| (run, row)));
     let short = rows.filter_map(|(run, row)| Some((incident.name_in(run, &row.name), row.shortfall()?)));
     short.map(|(name, (healthy, target))| format!("{name} {healthy} of {target}")).collect()

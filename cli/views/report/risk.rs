@@ -81,6 +81,15 @@ impl Database<'_> {
             .filter(|_| allows_loss && run.input.ungraceful() && was_cut_off)
     }
 
+    /// Where its lost writes may still be.
+    fn where_to_look(&self) -> &'static str {
+        let is_global = |step| matches!(switch(step), Some(AnySwitch::Database(it)) if it.global_cluster.is_some());
+        match self.tries.iter().any(|(_, step)| is_global(step)) {
+            true => "look for them in the old writer's \"unplanned\" snapshot, if AWS could take one; it expires",
+            false => "look for them in the old primary, before you delete it",
+        }
+    }
+
     /// For one with no loss.
     fn words(&self) -> String {
         let has = |state| self.tries.iter().any(|(_, step)| step.state() == state);
@@ -102,6 +111,8 @@ fn switch(step: &RunStep) -> Option<&AnySwitch> {
 #[derive(Default)]
 pub struct Risks {
     pub losses: Vec<Loss>,
+    /// For each of `losses`.
+    places_to_look: Vec<&'static str>,
     /// What became of each other database.
     kept: Vec<String>,
     /// Plans with a database, which it ran or passed, and of which it has no run.
@@ -132,7 +143,10 @@ impl Risks {
         risks.untold = untold_plans(incident);
         for database in databases {
             match database.loss() {
-                Some(loss) => risks.losses.push(loss),
+                Some(loss) => {
+                    risks.losses.push(loss);
+                    risks.places_to_look.push(database.where_to_look());
+                }
                 None => risks.kept.push(database.words()),
             }
         }
@@ -143,6 +157,7 @@ impl Risks {
     /// `is_whole` is false if some of the recovery's runs have expired.
     pub fn data_lines(&self, is_whole: bool) -> Vec<String> {
         let mut lines = self.losses.iter().map(Loss::words).collect_vec();
+        lines.extend(self.places_to_look.iter().unique().map(ToString::to_string));
         if lines.is_empty() {
             if !is_whole {
                 return vec!["not known; none in the runs that have not expired".into()];

@@ -9,12 +9,13 @@ use switchyard_shared::{
 };
 
 use super::{
-    ending_word,
+    TAKEN_OVER, ending_word,
     incident::Incident,
     overrides, people,
     risk::Loss,
     run_mark, step_mark,
     timing::{Origin, Stage, Timing, elapsed},
+    was_taken_over,
 };
 use crate::process::output::{Mark, clean};
 
@@ -64,7 +65,7 @@ pub fn events(incident: &Incident, timing: &Timing, losses: &[Loss], related: &[
         let earlier = runs[..index].iter().copied().filter(|it| it.input.plan == run.input.plan).collect_vec();
         events.extend(start(incident, run, &earlier));
         for step in run.steps.iter().filter(|step| !only_repeats(step, &earlier)) {
-            events.extend(of_step(run, step, &incident.name_in(run, &step.name)));
+            events.extend(of_step(incident, run, step));
         }
     }
     let lost = |loss: &Loss| format!("{}: failover sent, with {} at risk", loss.step, loss.amount());
@@ -73,8 +74,10 @@ pub fn events(incident: &Incident, timing: &Timing, losses: &[Loss], related: &[
         let moved = format!("Customers were moved to {}", last.deployment.region);
         events.push(milestone(timing.until, Some(Mark::Ok), moved));
     }
-    events.extend(incident.runs().filter_map(|(_, run)| end(run)));
-    events.extend(related.iter().map(|run| of_related(run)));
+    // The resume's own line tells of a run that it took over.
+    let own = incident.runs().map(|(_, run)| run).filter(|run| !incident.was_taken_over(run));
+    events.extend(own.filter_map(end));
+    events.extend(related.iter().map(|run| of_related(run, related)));
     // Stable, so what happened at one moment stays in the order above.
     events.sort_by_key(|event| event.at);
     events
@@ -121,7 +124,8 @@ fn only_repeats(step: &RunStep, earlier: &[&Run]) -> bool {
     has_passed && step.state() == State::Ready && !wrote && step.answers().is_empty()
 }
 
-fn of_step(run: &Run, step: &RunStep, name: &str) -> Vec<Event> {
+fn of_step(incident: &Incident, run: &Run, step: &RunStep) -> Vec<Event> {
+    let name = incident.name_in(run, &step.name);
     let event = |at, mark, text: String| Event::new(run, at, mark, format!("{name}: {text}"));
     // A resume has copies of the hooks and approvals that were done.
     let Some(began) = step.began.filter(|began| *began >= run.key.started) else { return Vec::new() };
@@ -145,6 +149,9 @@ fn of_step(run: &Run, step: &RunStep, name: &str) -> Vec<Event> {
         Some(ended) => {
             let text = format!("{} ({})", result(step), elapsed(began, ended));
             events.push(event(ended, Some(step_mark(step)), text));
+        }
+        None if incident.was_taken_over(run) => {
+            events.push(event(began, None, format!("began, and {TAKEN_OVER}: {}", result(step))))
         }
         None if run.outcome.is_some() => {
             events.push(event(began, None, format!("began, and was cut off: {}", result(step))))
@@ -184,10 +191,12 @@ fn gist(text: &str) -> String {
     one_line(end.map_or(text, |(place, _)| &text[..place]), LONGEST_REASON)
 }
 
-fn of_related(run: &Run) -> Event {
+fn of_related(run: &Run, related: &[&Run]) -> Event {
     let resume = if run.resumes.is_some() { "resume of " } else { "" };
+    let what = format!("In {}, {resume}{} by {}", run.deployment.region, run.input.words(), people::starter(run));
+    if was_taken_over(run, related.iter().copied()) {
+        return Event::new(run, run.key.started, None, format!("{what}; it {TAKEN_OVER}"));
+    }
     let why = run.failures().first().map(|failure| format!(": {}", gist(&failure.cause))).unwrap_or_default();
-    let (words, who) = (run.input.words(), people::starter(run));
-    let text = format!("In {}, {resume}{words} by {who}; it {}{why}", run.deployment.region, ending_word(run));
-    Event::new(run, run.key.started, Some(run_mark(run)), text)
+    Event::new(run, run.key.started, Some(run_mark(run)), format!("{what}; it {}{why}", ending_word(run)))
 }

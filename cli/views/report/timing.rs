@@ -6,9 +6,10 @@ use chrono::SubsecRound;
 use itertools::Itertools;
 use switchyard_shared::{
     clock,
+    error::first,
     ids::{Span, Time},
     input::Action,
-    run::{AnySwitch, Run, RunStep, State, Status, Work},
+    run::{AnySwitch, RunStep, State, Work},
 };
 
 use super::incident::Incident;
@@ -69,17 +70,18 @@ impl Timing {
             None => (first.origin.started, Origin::Start),
         };
         let moves = Moves::of(incident);
+        let finished = incident.finished_by_its_plans();
         let (stage, until) = match (moves.done(), &last.outcome) {
             // Another plan's steps may have passed before this recovery began.
             (Some(at), _) if at > first.origin.started => (Stage::Moved, at),
             (_, None) => (Stage::Going, clock::now()),
-            (_, Some(outcome)) if outcome.status != Status::Succeeded => (Stage::Unfinished, outcome.ended),
+            (_, Some(outcome)) if incident.is_unfinished() => (Stage::Unfinished, outcome.ended),
             (_, Some(outcome)) if last.input.action == Action::Drill => {
                 let release = last.steps.iter().find(|step| step.work == Work::Release);
                 (Stage::Scaled, release.and_then(|step| step.began).unwrap_or(outcome.ended))
             }
-            (_, Some(outcome)) if moves.skipped.is_empty() => (Stage::Ended, outcome.ended),
-            (_, Some(outcome)) => (Stage::Skipped(moves.skipped), outcome.ended),
+            (_, Some(outcome)) if moves.skipped.is_empty() => (Stage::Ended, finished.unwrap_or(outcome.ended)),
+            (_, Some(outcome)) => (Stage::Skipped(moves.skipped), finished.unwrap_or(outcome.ended)),
         };
         Self { from, origin, until, stage, objective: first.objective }
     }
@@ -104,7 +106,8 @@ impl Timing {
     }
 
     /// The answer, in a sentence or two.
-    pub fn words(&self, last: &Run) -> String {
+    pub fn words(&self, incident: &Incident) -> String {
+        let last = &incident.last;
         let (after, took) = (self.after(self.until), self.took());
         let what = match last.input.action {
             Action::Activate | Action::Deactivate => "recovery".into(),
@@ -121,12 +124,10 @@ impl Timing {
             (None, _) if last.input.action.is_failover() => ". The plan sets no objective.".into(),
             (None, _) => ".".into(),
         };
-        let has_failed = last.outcome.as_ref().is_some_and(|outcome| outcome.status != Status::Succeeded);
         match &self.stage {
-            Stage::Moved if has_failed => format!("Customers were moved {after}{against} The recovery did not finish."),
-            Stage::Moved => format!("Customers were moved {after}{against}"),
+            Stage::Moved => format!("Customers were moved {after}{against}{}", sequel(incident)),
             Stage::Scaled => format!("The drill took {took} for scaling alone{against}"),
-            Stage::Ended => format!("The {what} was complete {after}{against}"),
+            Stage::Ended => format!("The {what} was complete {after}{against}{}", sequel(incident)),
             Stage::Skipped(steps) => {
                 let steps = steps.join(", ");
                 format!("Customers may not have been moved: it skipped {steps}, and ended {after}{against}")
@@ -134,6 +135,24 @@ impl Timing {
             Stage::Unfinished => format!("The {what} did not finish: it ended {after}{against}"),
             Stage::Going => format!("The {what} is still going, {after}{against}"),
         }
+    }
+}
+
+/// Why a recovery that came so far has a last run that did not succeed. Empty if it did.
+fn sequel(incident: &Incident) -> String {
+    if incident.is_unfinished() {
+        let left = incident.last.steps.iter().filter(|step| step.state() < State::Ready).map(|step| &step.name);
+        return match first(3, &left.collect_vec()).join(", ") {
+            steps if steps.is_empty() => " But the recovery did not finish.".into(),
+            steps => format!(" But the recovery did not finish: {steps} did not pass."),
+        };
+    }
+    let finishers = incident.finishers();
+    let plans = finishers.iter().map(|run| &run.input.plan).unique().collect_vec();
+    match plans[..] {
+        [] => String::new(),
+        [plan] => format!(" Plan {plan} failed at first, and was resumed by itself."),
+        _ => format!(" Plans {} failed at first, and were resumed by themselves.", plans.iter().join(" and ")),
     }
 }
 

@@ -59,7 +59,7 @@ steps:
   - run: report shop --all
   - expect:
       says:
-        - "Started by*proved: arn:aws:iam::111122223333:user/olga"
-        - "Approved by*incident-lead/Ben (proved)*incident-lead/ana (proved)*Timeline"
-        - "Approved by*proved: arn:aws:sts::111122223333:assumed-role/incident-lead/Ben*east*is*gone*Approved by*/ana"
-      omits: [cloudtrail, not proved]
+        - "Started by*verified by AWS:*arn:aws:iam::111122223333:user/olga"
+        - "Approved by*incident-lead/Ben*(verified*by*AWS)*incident-lead/ana*(verified*by*AWS)*Timeline"
+        - "Approved by*verified by AWS:*arn:aws:sts::111122223333:assumed-role/incident-lead/Ben*east*is*gone*Approved by*/ana"
+      omits: [cloudtrail, not verified]

@@ -21,7 +21,7 @@ steps:
   - change: {clearFaults: {}}
 
   - run: report --since 500d
-  - expect: {says: ["INCOMPLETE  A table keeps a run for 400 days", "shop  us-east-1  none*1 of 1 passed"]}
+  - expect: {says: ["INCOMPLETE  A table keeps a run for 400 days", "shop  us-east-1  none*1 passed"]}
   - run: report --since 90d --all
   - expect: {says: ["The drill took*Timeline*auth: 2/4/20*Plan shop, version"]}
   - item: {kind: run, key: "2999-01-01T00:00:00.000Z#damaged", body: "?"}

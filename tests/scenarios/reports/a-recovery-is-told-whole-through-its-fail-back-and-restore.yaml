@@ -68,7 +68,7 @@ steps:
   - run: report shop --html
   - expect:
       says:
-        - "Customers were moved*Data at risk*core/orders-db: about 9s of writes*Approved by*incident-lead/ana (proved)"
+        - "Customers were moved*Data at risk*core/orders-db: about 9s of writes*look for them in*snapshot*Approved by*incident-lead/ana*(verified*by*AWS)"
         - "After this*activate shop --to us-east-1*Timeline"
         - "Timeline*&lt;script&gt;*failover sent*The run failed*Resumed by olga*Customers were moved to us-west-2*Detail"
         - "Timeline*In us-east-1, activate shop*In us-west-2, restore shop*Detail*<details>"

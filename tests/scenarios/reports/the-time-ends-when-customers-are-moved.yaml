@@ -11,7 +11,7 @@ steps:
   - run: activate shop --to us-west-2
   - expect: {error: HookFailed}
   - run: report shop
-  - expect: {json: {summary: {headline: "Customers were moved*within the objective of 2m. The recovery did not finish."}}}
+  - expect: {json: {summary: {headline: "Customers were moved*within the objective of 2m. But the recovery did not finish: * did not pass."}}}
 
   - say: A resume that only reads the name again does not move the time.
   - sleep: 10m
