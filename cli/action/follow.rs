@@ -9,7 +9,7 @@ use switchyard_shared::{
     error,
     ids::Starter,
     input::Input,
-    run::{Run, RunKey, Status},
+    run::{Run, RunKey, RunStep, Status},
 };
 use tokio::time::Instant;
 
@@ -54,7 +54,8 @@ pub fn exit(status: Status) -> ExitCode {
 
 /// Shows its progress. After Ctrl-C, the report is of a run that is still going.
 async fn to_its_end(aws: &Aws, name: &str, dry: bool) -> Result<Report> {
-    let mut follower = Follower { aws, name, dry, key: None, run: None, progress: Progress::new() };
+    let mut follower =
+        Follower { aws, name, dry, key: None, run: None, children: Vec::new(), progress: Progress::new() };
     let ended = tokio::select! {
         biased;
         ended = follower.until_it_ends() => Some(ended),
@@ -79,6 +80,8 @@ struct Follower<'a> {
     dry: bool,
     key: Option<RunKey>,
     run: Option<Run>,
+    /// The runs that its `plan` steps follow, as they were when those steps last had news.
+    children: Vec<Run>,
     progress: Progress,
 }
 
@@ -107,7 +110,7 @@ impl Follower<'_> {
                     Err(error) => return Err(error.into()),
                 }
             }
-            self.run.iter().filter(|_| !self.dry).for_each(|run| self.progress.show(run));
+            self.run.iter().filter(|_| !self.dry).for_each(|run| self.progress.show(run, &self.children));
             tokio::time::sleep(POLL).await;
         }
     }
@@ -124,8 +127,19 @@ impl Follower<'_> {
             self.key = table.find_run(self.name, self.dry).await?;
         }
         if let Some(key) = &self.key {
+            let before = self.run.as_ref().map(news_of_plans);
             self.run = table.run(key).await?.map(|(run, _)| run);
+            let has_news = |run: &&Run| run.outcome.is_none() && before != Some(news_of_plans(run));
+            if let Some(run) =
+                self.run.as_ref().filter(|_| !self.dry && self.progress.needs_children()).filter(has_news)
+            {
+                self.children = ending::children(self.aws, run).await;
+            }
         }
         Ok(())
     }
+}
+
+fn news_of_plans(run: &Run) -> Vec<String> {
+    run.steps.iter().filter(|step| step.plan_call().is_some()).map(RunStep::summary).collect()
 }

@@ -4,14 +4,13 @@ use console::style;
 use itertools::Itertools;
 use switchyard_shared::{
     aws::{Aws, briefly},
-    ids::Span,
     rules::next,
-    run::{Outcome, PlanCall, ResourceStatus, Run, RunStep, State, Status},
+    run::{Outcome, PlanCall, ResourceStatus, Run, RunStep, State, Status, Work},
 };
 
 use crate::{
     process::output::{Mark, clean, marked},
-    views::report::{Report, reason, row_mark, run_mark, step_mark, text},
+    views::report::{Report, reason, row_mark, run_mark, step_mark, text, timing::elapsed},
 };
 
 pub async fn text(aws: &Aws, report: &Report) -> String {
@@ -24,8 +23,26 @@ pub async fn text(aws: &Aws, report: &Report) -> String {
     format!("{}\n\n{}", steps.of(run, true).join("\n"), verdict(run, outcome, &children).join("\n"))
 }
 
+/// As `text`, but a `restore` that succeeded gives only a line for each resource, whichever plan held it.
+pub async fn releases(aws: &Aws, report: &Report) -> String {
+    let Some(run) = report.run().filter(|run| !run.key.dry && report.status == Status::Succeeded) else {
+        return text(aws, report).await;
+    };
+    let children = children(aws, run).await;
+    let steps = Steps { children: &children, cause: "", shown: Vec::new() };
+    let mut rows = Vec::new();
+    for it in [run].into_iter().chain(&children) {
+        let plan = if it.key == run.key { String::new() } else { format!("{}/", it.input.plan) };
+        for row in released_rows(it) {
+            let [name, state] = steps.cells(row);
+            rows.push((row_mark(row), [format!("{plan}{name}"), state]));
+        }
+    }
+    marked(rows).into_iter().chain(remarks(run, &children)).join("\n")
+}
+
 /// The runs that its `plan` steps followed, at any depth. One that cannot be read is told by its step's note.
-async fn children(aws: &Aws, run: &Run) -> Vec<Run> {
+pub async fn children(aws: &Aws, run: &Run) -> Vec<Run> {
     let followed = |it: &Run| it.steps.iter().filter_map(|step| step.plan_call()?.run.clone()).collect_vec();
     let (mut found, mut due) = (Vec::<Run>::new(), followed(run));
     while let Some(key) = due.pop() {
@@ -94,28 +111,48 @@ impl<'a> Steps<'a> {
 }
 
 fn verdict(run: &Run, outcome: &Outcome, children: &[Run]) -> Vec<String> {
-    let verdict = style(clean(run.verdict(outcome.status, outcome.ended))).bold();
+    // Both times are counted as the report counts them, so that a reader meets one figure.
+    let ended = run.key.started + elapsed(run.key.started, outcome.ended);
+    let verdict = style(clean(run.verdict(outcome.status, ended))).bold();
     let mut lines = vec![match run_mark(run) {
         Mark::Ok => verdict.green().to_string(),
         Mark::Warn => verdict.yellow().to_string(),
         _ => verdict.to_string(),
     }];
     if run.input.action.is_failover() && outcome.status == Status::Succeeded && run.resumes.is_some() {
-        let took = Span::between(run.triggered.unwrap_or(run.origin.started), outcome.ended);
+        let took = elapsed(run.triggered.unwrap_or(run.origin.started), outcome.ended);
         lines[0] += &format!(" The whole recovery took {took}.");
     }
 
-    let remarks = run.remarks();
-    lines.extend((!remarks.is_empty()).then(|| clean(remarks.join(" "))));
+    lines.extend(remarks(run, children));
     let mut risks = run.risks_taken();
     for child in children {
-        let (plan, own) = (&child.input.plan, child.remarks().into_iter().filter(|it| !remarks.contains(it)).join(" "));
-        lines.extend((!own.is_empty()).then(|| clean(format!("Plan {plan}: {own}"))));
-        risks.extend(child.risks_taken().iter().map(|risk| format!("{plan}/{risk}")));
+        risks.extend(child.risks_taken().iter().map(|risk| format!("{}/{risk}", child.input.plan)));
     }
     lines.extend(risks.iter().map(|risk| format!("{} {}.", style("At risk:").yellow().bold(), clean(risk))));
     let failure = outcome.error.zip(run.cause_alone());
     lines.extend(failure.map(|(error, cause)| format!("{}: {}", style(error).red().bold(), clean(cause))));
     lines.extend(next::after(run).iter().map(|way| clean(way.to_string())));
     lines
+}
+
+/// A line for the run, and one for each plan that has more to say. A shared plan may have run several times.
+fn remarks(run: &Run, children: &[Run]) -> Vec<String> {
+    let family = || [run].into_iter().chain(children);
+    let is_nothing_held = |remark: &String| remark == Run::NOTHING_HELD;
+    let of = |it: &Run| it.remarks().into_iter().filter(|remark| !is_nothing_held(remark)).collect_vec();
+
+    // This is said once, and only if it is true of them all.
+    let has_released = family().any(|it| released_rows(it).next().is_some());
+    let nothing_held = family().flat_map(Run::remarks).find(is_nothing_held).filter(|_| !has_released);
+    let own = of(run).into_iter().chain(nothing_held).collect_vec();
+    let theirs = children.iter().filter_map(|child| {
+        let more = of(child).into_iter().filter(|it| !own.contains(it)).join(" ");
+        (!more.is_empty()).then(|| format!("Plan {}: {more}", child.input.plan))
+    });
+    (!own.is_empty()).then(|| own.join(" ")).into_iter().chain(theirs.unique()).map(clean).collect()
+}
+
+fn released_rows(run: &Run) -> impl Iterator<Item = &ResourceStatus> {
+    run.rows().filter(|(step, _)| step.work == Work::Release).map(|(_, row)| row)
 }

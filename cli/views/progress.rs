@@ -44,6 +44,8 @@ enum About {
     Approval(String),
     Step(usize),
     Resource(usize, Arn),
+    /// A step of another plan's run, by that run's name.
+    ChildStep(String, usize),
 }
 
 impl Progress {
@@ -58,7 +60,13 @@ impl Progress {
         self.print(None, About::Warning, clean(warning));
     }
 
-    pub fn show(&mut self, run: &Run) {
+    /// A terminal has one heading for each `plan` step, which is drawn over, so only lines need the other plans' runs.
+    pub fn needs_children(&self) -> bool {
+        self.screen.is_hidden()
+    }
+
+    /// `children` are the runs that its `plan` steps follow, at any depth.
+    pub fn show(&mut self, run: &Run, children: &[Run]) {
         let active = run.active().into_iter().filter(|(_, step)| step.began.is_some()).collect_vec();
         if active.is_empty() {
             return;
@@ -70,6 +78,7 @@ impl Progress {
         let ended = ended.collect_vec();
         // On a terminal these go with the bars, as the end of the run gives each step again.
         if self.screen.is_hidden() {
+            children.iter().for_each(|child| self.print_child(elapsed, child, children));
             ended.iter().for_each(|(index, line)| self.print(elapsed, About::Step(*index), line.clone()));
         }
         for (step, id) in run.waiting_approvals() {
@@ -91,12 +100,27 @@ impl Progress {
             let rows = active.iter().flat_map(|(_, step)| &step.rows).sorted_by_key(|row| row.rank()).collect_vec();
             return self.draw(&rows, headings.len());
         }
-        for (index, step) in active {
+        for (index, step) in active.into_iter().filter(|(_, step)| !is_told_by_child(step, children)) {
             let mark = step_mark(step).styled().for_stderr();
             self.print(elapsed, About::Step(index), format!("{mark}  {}", headline(step)));
             for row in step.rows.iter().sorted_by_key(|row| row.rank()).take(MOST_LINES) {
                 let line = format!("{}    {}: {}", row_mark(row).styled().for_stderr(), row.name, reason(row));
                 self.print(elapsed, About::Resource(index, row.arn.clone()), line);
+            }
+        }
+    }
+
+    /// Each plan tells its own steps, so one that several plans share is told once.
+    fn print_child(&mut self, elapsed: Option<Span>, child: &Run, children: &[Run]) {
+        for (index, step) in child.steps.iter().enumerate() {
+            let about = About::ChildStep(child.key.id.clone(), index);
+            let is_going = step.began.is_some() && step.ended.is_none() && child.outcome.is_none();
+            let is_starting_a_plan = step.plan_call().is_some_and(|call| call.run.is_none());
+            let is_news = is_going || (step.ended.is_some() && self.said.contains_key(&about));
+            if is_news && !is_starting_a_plan && !is_told_by_child(step, children) {
+                let line =
+                    format!("{}  {}/{}", step_mark(step).styled().for_stderr(), child.input.plan, headline(step));
+                self.print(elapsed, about, line);
             }
         }
     }
@@ -193,8 +217,17 @@ fn left_out(rows: &[&ResourceStatus]) -> String {
     }
 }
 
+fn is_told_by_child(step: &RunStep, children: &[Run]) -> bool {
+    step.plan_call().is_some_and(|call| children.iter().any(|child| call.run.as_ref() == Some(&child.key)))
+}
+
+/// After its verdict, the note of a `plan` step that has passed only repeats that plan's steps.
 fn headline(step: &RunStep) -> String {
-    clean(step.headline())
+    let headline = clean(step.headline());
+    match headline.split_once(". ") {
+        Some((verdict, _)) if step.plan_call().is_some() && step.state() == State::Ready => verdict.into(),
+        _ => headline,
+    }
 }
 
 fn template(text: &str) -> ProgressStyle {

@@ -3,9 +3,18 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use futures::future::try_join_all;
 use itertools::Itertools;
 use serde_json::{Map, json};
-use switchyard_shared::{aws::Aws, error::ErrorName, ids::Starter, input::Input, rules::live::Live, run::Status};
+use switchyard_shared::{
+    aws::Aws,
+    clock,
+    error::{ErrorName, first},
+    ids::Starter,
+    input::Input,
+    rules::{journal::Entry, live::Live},
+    run::Status,
+};
 
 use crate::{
     action::follow,
@@ -46,13 +55,40 @@ pub async fn restore(input: &Input, options: &Options) -> Result<ExitCode> {
         if !options.json {
             let role = if input.keep_counts { "is live, so its counts are kept" } else { "is idle" };
             let gap = if reports.len() > 1 { "\n" } else { "" };
-            tell(format!("{gap}In {region}, which {role}:\n{}", ending::text(aws, &report).await));
+            tell(format!("{gap}In {region}, which {role}:\n{}", ending::releases(aws, &report).await));
         }
     }
     if options.json {
         output::json(&json!({"status": status, "live": live, "regions": reports}));
+    } else if status == Status::Succeeded && !input.dry_run {
+        tell(format!("\n{}", last_word(&input.plan, &deployments, &live).await));
     }
     Ok(follow::exit(status))
+}
+
+/// Whether the incident is over. Other plans may still hold capacity, and may have kept a shared plan's.
+async fn last_word(plan: &str, deployments: &[Aws; 2], live: &Live) -> String {
+    let status = deployments[0].deployment.command("status");
+    let holders = try_join_all(deployments.iter().map(|aws| holders(aws, plan))).await.map(|each| each.concat());
+    let rest = match holders {
+        Err(error) => format!("What other plans hold is not known: {error:#}"),
+        Ok(holders) if !holders.is_empty() => format!("Still raised or shifted: {}", first(6, &holders).join(", ")),
+        Ok(_) if live.apart.is_some() => "Nothing is held, but the load is not in one Region".into(),
+        Ok(_) => {
+            let live = live.regions.iter().join(" and ");
+            return format!("The incident is over: the load is in {live}, and no capacity is held.");
+        }
+    };
+    clean(format!("Plan {plan} is restored in both Regions. {rest}. To see what is left: {status}"))
+}
+
+/// Such as `core in us-west-2`, for each plan with a hold there, and for `plan` if it has a shift.
+async fn holders(aws: &Aws, plan: &str) -> Result<Vec<String>> {
+    let table = aws.table();
+    let holds = table.list::<Entry>("").await?.into_iter().flat_map(|entry| entry.value.holds);
+    let is_shifted = table.shifts(plan).await?.iter().any(|shift| shift.expires > clock::now());
+    let plans = holds.map(|hold| hold.plan).chain(is_shifted.then(|| plan.into())).sorted().dedup();
+    Ok(plans.map(|plan| format!("{plan} in {}", aws.deployment.region)).collect())
 }
 
 /// Both deployments, and which are live. Fails unless that is certain, and no run could change it.
@@ -64,7 +100,12 @@ async fn survey(name: &str, options: &Options) -> Result<([Aws; 2], Live)> {
     };
     let live = here.ask_live(name).await;
     if let Some(doubt) = live.doubt() {
-        let way_out = "To release one Region and lower no count, run `restore --keep-counts` there";
+        let answering = [&here.deployment.region].into_iter().chain(live.other_region_answered.then_some(other));
+        let way = |region| {
+            let command = here.deployment.in_region(region).command(&format!("restore {name} --keep-counts"));
+            format!("To release {region} alone and lower no count, run `{command}`")
+        };
+        let way_out = answering.map(way).join(". ");
         return Err(ErrorName::RestoreRefused.because(format!("{doubt}. {way_out}")).into());
     }
     let deployments = [here, options.connect(Some(other)).await?];

@@ -12,7 +12,7 @@ steps:
   - run: restore shop --dry-run
   - expect: {says: the other Region is silent}
   - run: restore shop --everywhere
-  - expect: {error: RestoreRefused, says: [nothing was restored, the other Region is silent]}
+  - expect: {error: RestoreRefused, says: [nothing was restored, the other Region is silent, "`switchyard restore shop --keep-counts --region us-west-2`"]}
   - change: {clearFaults: {}}
   - run: restore shop --everywhere
   - expect: {error: RestoreRefused, says: no failover has completed, fleet: {checkout: 12/12/30}}

@@ -16,7 +16,8 @@ steps:
   - mark
   - run: activate company --to us-west-2
   - expect:
-      omits: Left behind
+      says: "wait  core/orders-db: "
+      omits: [Left behind, "shared: plan core: "]
       notices: {activate core started: 1, activate core succeeded: 1, activate billing succeeded: 1}
       databases: {orders: {writer: us-west-2, switches: 1}}
       traffic: {shop.example.com: {served: [us-west-2], unreadyMoves: 0}, pay.example.com: {served: [us-west-2], unreadyMoves: 0}}
@@ -29,7 +30,12 @@ steps:
 
   - region: us-east-1
   - run: activate company --to us-east-1
+  - run: restore billing --everywhere
+  - expect: {says: "Still raised or shifted: core in us-east-1, storefront in us-east-1, core in us-west-2", omits: incident is over}
   - run: restore company --everywhere
+  - expect:
+      says: "is idle:*core/auth*is live*core/auth*The incident is over: the load is in us-east-1, and no capacity is held."
+      omits: No capacity was held
   - region: us-west-2
   - expect: {fleet: *standby}
   - run: remove core

@@ -376,10 +376,12 @@ impl Run {
         released.into_iter().chain(self.nothing_held()).collect()
     }
 
+    pub const NOTHING_HELD: &str = "No capacity was held.";
+
     fn nothing_held(&self) -> Vec<String> {
         let is_idle =
             |it: &RunStep| it.work == Work::Release && it.ended.is_some() && !it.has_failed() && it.rows.is_empty();
-        self.steps.iter().any(is_idle).then(|| "No capacity was held.".into()).into_iter().collect()
+        self.steps.iter().any(is_idle).then(|| Self::NOTHING_HELD.into()).into_iter().collect()
     }
 }
 
