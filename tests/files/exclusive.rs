@@ -33,7 +33,7 @@ fn both_sides_of_the_work_are_managed_and_each_mistake_has_its_way_out() {
 #[test]
 fn a_rehearsal_invents_the_work_and_moves_it_there_and_back() {
     let overlapping = PLAN.replace("allowOverlap: false", "allowOverlap: true");
-    for (plan, there) in [(PLAN, "runs in us-west-2 only"), (&overlapping, "may overlap in us-east-1")] {
+    for (plan, there) in [(PLAN, "runs in us-west-2 only"), (&overlapping, "may also run in us-east-1")] {
         let out = switchyard(&["rehearse", "-"], plan).succeeded().out;
         assert!(out.contains(there) && out.contains("runs in us-east-1 only"), "{out}");
     }

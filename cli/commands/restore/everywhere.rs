@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use futures::future::try_join_all;
 use itertools::Itertools;
 use serde_json::{Map, json};
+use switchyard_runner::Stream;
 use switchyard_shared::{
     aws::Aws,
     clock,
@@ -19,7 +20,7 @@ use switchyard_shared::{
 use crate::{
     action::follow,
     aws::session::Options,
-    process::output::{self, clean, remark, tell, usage},
+    process::output::{self, clean, fitted, remark, tell, usage},
     views::ending,
 };
 
@@ -29,7 +30,7 @@ pub async fn restore(input: &Input, options: &Options) -> Result<ExitCode> {
         .iter()
         .map(|aws| (aws, Input { keep_counts: live.regions.contains(&aws.deployment.region), ..input.clone() }));
     let runs = runs.sorted_by_key(|(_, input)| input.keep_counts).collect_vec();
-    remark(format_args!("Live: {}", clean(live.words())));
+    remark(fitted(Stream::Error, format_args!("Live: {}", clean(live.words()))));
     if !input.dry_run {
         let each = runs.iter().map(|(aws, input)| format!("`{}` in {}", input.command_line(), aws.deployment.region));
         options.confirm(&format!("Run {}?", each.format(", and ")))?;
@@ -40,7 +41,7 @@ pub async fn restore(input: &Input, options: &Options) -> Result<ExitCode> {
         }
     }
 
-    let (mut reports, mut status) = (Map::new(), Status::Succeeded);
+    let (mut reports, mut status, mut failed_in) = (Map::new(), Status::Succeeded, Vec::new());
     for (aws, input) in runs {
         let (report, region) = (follow::start(aws, Starter::CommandEverywhere, &input).await?, &aws.deployment.region);
         reports.insert(region.to_string(), json!(report));
@@ -51,6 +52,7 @@ pub async fn restore(input: &Input, options: &Options) -> Result<ExitCode> {
         }
         if report.status != Status::Succeeded {
             status = Status::Failed;
+            failed_in.push(region);
         }
         if !options.json {
             let role = if input.keep_counts { "is live, so its counts are kept" } else { "is idle" };
@@ -62,6 +64,8 @@ pub async fn restore(input: &Input, options: &Options) -> Result<ExitCode> {
         output::json(&json!({"status": status, "live": live, "regions": reports}));
     } else if status == Status::Succeeded && !input.dry_run {
         tell(format!("\n{}", last_word(&input.plan, &deployments, &live).await));
+    } else if status == Status::Failed && !input.dry_run {
+        tell(format!("\nThe incident is not over: the restore failed in {}.", failed_in.iter().join(" and ")));
     }
     Ok(follow::exit(status))
 }

@@ -115,7 +115,7 @@ impl Incident {
         was_taken_over(run, self.family().flat_map(Self::runs).map(|(_, run)| run))
     }
 
-    /// The runs that did all that its failed failover had left to do: those of its plans, resumed by themselves.
+    /// The runs that did all that its failed failover had left to do: those of its plans, resumed separately.
     /// Empty if anything is still left.
     pub fn finishers(&self) -> Vec<&Run> {
         let has_status = |run: &Run, status| run.outcome.as_ref().is_some_and(|outcome| outcome.status == status);

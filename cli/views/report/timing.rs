@@ -151,8 +151,8 @@ fn sequel(incident: &Incident) -> String {
     let plans = finishers.iter().map(|run| &run.input.plan).unique().collect_vec();
     match plans[..] {
         [] => String::new(),
-        [plan] => format!(" Plan {plan} failed at first, and was resumed by itself."),
-        _ => format!(" Plans {} failed at first, and were resumed by themselves.", plans.iter().join(" and ")),
+        [plan] => format!(" Plan {plan} failed at first, and was resumed separately."),
+        _ => format!(" Plans {} failed at first, and were resumed separately.", plans.iter().join(" and ")),
     }
 }
 

@@ -11,7 +11,7 @@ steps:
       work: {"*": {runsIn: [us-east-1]}}
   - run: resume shop --ungraceful
   - expect:
-      says: "may overlap in us-east-1"
+      says: "may also run in us-east-1"
       work: {"*": {runsIn: [us-east-1, us-west-2]}}
       fleet: {scheduler: {desired: 3, healthy: 3}}
   - run: status shop

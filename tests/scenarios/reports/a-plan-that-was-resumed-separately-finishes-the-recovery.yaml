@@ -17,7 +17,7 @@ steps:
   - run: COLUMNS=120 report company
   - expect:
       says:
-        - "warn  Customers were moved*within the objective of 5m. Plan shop failed at first, and was*resumed*by*itself."
+        - "warn  Customers were moved*within the objective of 5m. Plan shop failed at first, and was*resumed*separately."
         - "all its plans had succeeded*the run of plan company itself failed (StepTimedOut), and was not resumed"
       omits: did not finish
   - run: report --since 1d
