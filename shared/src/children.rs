@@ -159,18 +159,17 @@ impl Aws {
         let table = self.table();
         let read = async {
             let plans = table.plans().await?;
-            let covered = plans.get(&run.input.plan).map(|root| plans.covered_by(root)).unwrap_or_default();
-            let moved = covered.iter().filter(|plan| plan.has_own_moves());
-            let others = moved.flat_map(|moved| plans.above(&moved.name).into_iter().map(|other| (other, &moved.name)));
-            let others = others.filter(|(other, _)| other.has_own_work() && !covered.contains(other));
-            let behind = try_join_all(others.map(async |(other, moved)| {
+            let others = plans.get(&run.input.plan).map(|root| plans.left_behind_by(root)).unwrap_or_default();
+            let behind = try_join_all(others.into_iter().map(async |(other, moved)| {
                 let has_come = table.sides(&other.name).await?.has_come_here();
                 Result::<_>::Ok((!has_come).then(|| format!("{} (which runs {moved})", other.name)))
             }));
             Ok(behind.await?.into_iter().flatten().unique().collect_vec())
         };
+        // A dry run says what it would do once its faults are mended.
+        let has_moved = run.has_moves() && (!run.moved_nothing() || run.key.dry && !run.failures().is_empty());
         // A run that a step started leaves this to the run that a person follows.
-        let applies = run.input.action.is_failover() && run.has_moves() && run.key.starter() != Starter::Plan;
+        let applies = run.input.action.is_failover() && has_moved && run.key.starter() != Starter::Plan;
         let behind = if applies { briefly(read).await.ok()? } else { Vec::new() };
         (!behind.is_empty()).then(|| {
             let (plans, here) = (first(10, &behind).join(", "), &self.deployment.region);

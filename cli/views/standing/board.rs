@@ -54,8 +54,7 @@ impl Standing {
             [] => "unknown".into(),
             [only] if live.is_certain => only.to_string(),
             [only] => format!("{only}?"),
-            _ if live.is_active_active && live.is_certain => "both".into(),
-            _ => "unknown".into(),
+            _ => "both".into(),
         }
     }
 

@@ -22,8 +22,8 @@ use switchyard_shared::{
     rules::{
         apart::Way,
         journal::Entry,
-        live::Live,
-        next::{self, Offer, Other, Seen},
+        live::{Live, Load},
+        next::{self, Offer, Other, OtherPlans, Seen},
     },
     run::Run,
     sides::OTHER_REGION_TIME_LIMIT,
@@ -89,7 +89,7 @@ impl Standing {
             });
         let mut standings = each.collect_vec();
 
-        let advice = standings.iter().zip(applied).map(|(it, applied)| it.advice(&applied.plan, &standings));
+        let advice = standings.iter().zip(applied).map(|(it, applied)| it.advice(&applied.plan, &plans, &standings));
         let (offers, overtaken): (Vec<_>, Vec<_>) = advice.unzip();
         let mut offered = Vec::new();
         for (place, overtaken) in overtaken.into_iter().enumerate() {
@@ -104,7 +104,7 @@ impl Standing {
         Ok(standings)
     }
 
-    fn advice(&self, plan: &Plan, all: &[Self]) -> (Vec<Offer>, Vec<Region>) {
+    fn advice(&self, plan: &Plan, plans: &Plans, all: &[Self]) -> (Vec<Offer>, Vec<Region>) {
         let under = all.iter().filter(|it| self.under.contains(&it.name)).collect_vec();
         let other = match &self.other_region {
             None => Other::Unasked,
@@ -114,6 +114,8 @@ impl Standing {
             }
         };
         let unasked = Live::unasked(String::new());
+        let may_have_load_under =
+            |region: &&Region| under.iter().flat_map(|it| &it.live).any(|live| live.load(region) != Load::Idle);
         let seen = Seen {
             plan: &self.name,
             activates_in: plan
@@ -124,6 +126,10 @@ impl Standing {
                 .collect(),
             live: self.live.as_ref().unwrap_or(&unasked),
             is_awaited: all.iter().any(|it| it.under.contains(&self.name) && it.is_unsettled()),
+            others: OtherPlans {
+                live_in: plan.regions.iter().filter(may_have_load_under).cloned().collect(),
+                left_behind: plans.left_behind_by(plan).iter().map(|(it, _)| it.name.clone()).unique().collect(),
+            },
             here: self.here.for_offers(&under.iter().map(|it| &it.here).collect_vec()),
             other,
             now: clock::now(),

@@ -40,8 +40,9 @@ impl Standing {
     }
 
     pub(super) fn apart(&self) -> Option<String> {
-        let why = self.live.as_ref()?.apart.as_ref()?;
-        Some(format!("{} {}.", style("APART:").red().bold(), clean(why)))
+        let live = self.live.as_ref()?;
+        let label = if live.apart.is_some() { style("APART:").red() } else { style("MOVING:") };
+        Some(format!("{} {}.", label.bold(), clean(live.apart.as_ref().or(live.midway.as_ref())?)))
     }
 
     /// That it cannot be resumed, or else that it has passed its objective.

@@ -12,7 +12,7 @@ use switchyard_shared::{
     ids::{Span, ZoneId, stamp},
     input::Action,
     observer::{Fitted, Growth, Observer, Shifts, each},
-    plan::{Accounts, Plans, Settings},
+    plan::{Accounts, Plan, Plans, Settings, needs},
     rules::{
         child::{self, Course},
         fit::Fit,
@@ -21,7 +21,7 @@ use switchyard_shared::{
         raise::Raise,
         shift::{self, Move},
     },
-    run::{Change, Envelope, PlanCall, ResourceStatus, Run, RunStep, ShiftNote, State, Work},
+    run::{Change, Envelope, Failure, PlanCall, ResourceStatus, Run, RunStep, ShiftNote, State, Work},
     runtime::{Invocation, span},
 };
 use tracing::Instrument;
@@ -37,6 +37,8 @@ struct DryRunState {
     growths: Vec<Growth>,
     /// The plans whose steps have been gone through, or are being.
     plans: Vec<String>,
+    /// By a plan's name: the first step that would fail in it, or in a plan that it runs.
+    failed: BTreeMap<String, String>,
 }
 
 pub async fn dry_run(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
@@ -52,7 +54,9 @@ pub async fn dry_run(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
             .collect::<Accounts>();
         accounts.extend(run.accounts.clone());
         let (observer, mut state) = (Observer::new(aws, &accounts), DryRunState::default());
-        preview(&observer, &mut run, &mut state).instrument(span(&invocation.run.id)).await;
+        let plan = table.plan(&run.input.plan).await?.plan;
+        preview(&observer, &plan, &mut run, None, &mut state).instrument(span(&invocation.run.id)).await;
+        offer_once(&mut run);
         run.left_behind = aws.left_behind(&run).await;
         run.conclude(clock::now());
         table.save_run(&run, Some(&revision)).await?;
@@ -61,25 +65,58 @@ pub async fn dry_run(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
     Ok(run.envelope(clock::now()))
 }
 
+/// Several steps may have the same way out.
+fn offer_once(run: &mut Run) {
+    let mut offered: Vec<(String, &str)> = Vec::new();
+    for RunStep { name, failure, .. } in &mut run.steps {
+        let Some(Failure { cause, .. }) = failure else { continue };
+        for (command, step) in &offered {
+            *cause = cause.replace(command, &format!("the command given for {step}"));
+        }
+        let commands = cause.split('`').filter(|part| part.starts_with("switchyard "));
+        offered.extend(commands.map(|command| (format!("`{command}`"), name.as_str())));
+    }
+}
+
 /// Goes through every step, past failures too, so that one dry run shows all that is wrong.
-async fn preview(observer: &Observer<'_>, run: &mut Run, state: &mut DryRunState) {
-    state.plans.push(run.input.plan.clone());
+/// `behind` is a step of another plan that would fail, and that this whole run would wait for.
+async fn preview(observer: &Observer<'_>, plan: &Plan, run: &mut Run, behind: Option<&str>, state: &mut DryRunState) {
+    state.plans.push(plan.name.clone());
+    let (action, here) = (run.input.action, &run.deployment.region);
+    let needs = needs::among(plan.list(action, here), &plan.steps(action, here));
+    // The steps of other plans come in between, so a place in the plan is found by its name.
+    let names = run.steps.iter().map(|step| step.name.clone()).collect_vec();
+    let mut failed: Vec<Option<String>> = vec![None; names.len()];
     while let Some(index) = run.steps.iter().position(|step| step.ended.is_none()) {
         run.steps[index].begin(clock::now());
-        let result = step(observer, run, index, state).await;
+        let place = names.iter().position(|name| *name == run.steps[index].name).filter(|_| action.is_failover());
+        let needed = place.and_then(|place| needs.get(place)).into_iter().flatten();
+        let awaited = needed.filter_map(|need| failed.get(*need)?.clone()).next().or(behind.map(String::from));
+        let result = step(observer, run, index, awaited.as_deref(), state).await;
         let step = &mut run.steps[index];
         // A dry run polls once, so a transient error is final.
         for row in step.pending() {
             row.error.into_iter().for_each(|error| row.record_error(error.because(row.reason.clone())));
         }
-        match result {
-            Ok(note) => step.finish(note, clock::now()),
-            Err(error) => step.fail(error, clock::now()),
+        match (result, &awaited) {
+            (Ok(note), Some(awaited)) if step.work.moves_load() => {
+                step.finish(format!("{note}, but only once {awaited} passes"), clock::now());
+            }
+            (Ok(note), _) => step.finish(note, clock::now()),
+            (Err(error), _) => step.fail(error, clock::now()),
+        }
+        if let Some(place) = place {
+            failed[place] = match step.plan_call() {
+                _ if step.has_failed() && run.typed_above.is_some() => Some(format!("{}/{}", plan.name, step.name)),
+                _ if step.has_failed() => Some(step.name.clone()),
+                call => call.and_then(|call| state.failed.get(call.plan())).cloned(),
+            };
         }
         if step.work == Work::Guard && step.failure.is_some() {
             break;
         }
     }
+    state.failed.extend(failed.into_iter().flatten().next().map(|step| (plan.name.clone(), step)));
 }
 
 /// Puts the steps of the other plan after the step at `index`, as they would go.
@@ -88,6 +125,7 @@ async fn child(
     run: &mut Run,
     index: usize,
     call: &PlanCall,
+    behind: Option<&str>,
     state: &mut DryRunState,
 ) -> Result<String> {
     let (aws, name) = (observer.fleet.aws(), call.plan());
@@ -109,7 +147,9 @@ async fn child(
     }
     let plan = observer.table.plan(name).await?.plan;
     let mut child = aws.compile(&plan, call.input.clone(), run.key.clone(), None).await?;
-    Box::pin(preview(observer, &mut child, state)).await;
+    let typed = if run.resumes.is_some() { run.input.clone().as_resume() } else { run.input.clone() };
+    child.typed_above = run.typed_above.clone().or(Some(typed.into()));
+    Box::pin(preview(observer, &plan, &mut child, behind, state)).await;
     let named = |own: &str| if own.contains('/') { own.to_owned() } else { format!("{name}/{own}") };
     for step in &mut child.steps {
         step.name = named(&step.name);
@@ -121,7 +161,13 @@ async fn child(
     Ok(format!("would run `{}`{kept}", call.input.words()))
 }
 
-async fn step(observer: &Observer<'_>, run: &mut Run, index: usize, state: &mut DryRunState) -> Result<String> {
+async fn step(
+    observer: &Observer<'_>,
+    run: &mut Run,
+    index: usize,
+    behind: Option<&str>,
+    state: &mut DryRunState,
+) -> Result<String> {
     let (mark, timeout) = (run.shift_mark(), run.steps[index].timeout);
     match run.steps[index].work.clone() {
         Work::Hook(hook) => {
@@ -130,7 +176,7 @@ async fn step(observer: &Observer<'_>, run: &mut Run, index: usize, state: &mut 
         }
         Work::Approval(_) => return crate::judge::approval::dry_run(&run.steps[index], &run.deployment),
         Work::Switch(work) => return switchyard_shared::switch::dry_run(&work.switch, observer, run, index).await,
-        Work::Plan(call) => return child(observer, run, index, &call, state).await,
+        Work::Plan(call) => return child(observer, run, index, &call, behind, state).await,
         Work::StartPlans => return Ok("would start the other plans' runs".into()),
         Work::Trial(_) => return Ok("would prove its permissions, with a write that changes nothing".into()),
         Work::Refresh => return Ok("would read the other Region afresh".into()),

@@ -11,12 +11,12 @@ use futures::future::join_all;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use switchyard_shared::{
-    aws::Aws,
+    aws::{Aws, briefly},
     clock,
     error::Result,
     ids::{AccountId, Region},
     plan::Plan,
-    rules::lock::Lock,
+    rules::{journal::Entry, lock::Lock},
     run::{Envelope, Next, Run},
     runtime::{Invocation, Tagged},
     table::{AppliedPlan, Peer, StoredZones},
@@ -84,11 +84,19 @@ async fn refresh(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
 }
 
 async fn read_peer(aws: &Aws, run: &mut Run, index: usize) -> Result<()> {
+    let plan = &run.input.plan;
+    // With nothing to release, the answer decides nothing, so a silent Region gets only a moment.
+    let journal = aws.table().list_readable::<Entry>().await;
+    let has_holds = journal.map_or(true, |all| all.iter().flat_map(|it| &it.value.holds).any(|it| it.plan == *plan));
+    let copy = async |other| match has_holds {
+        true => copy_peer(aws, plan, other).await,
+        false => briefly(copy_peer(aws, plan, other)).await,
+    };
     let note = match &run.other_region {
-        Some(other) => match copy_peer(aws, &run.input.plan, other).await {
+        Some(other) => match copy(other).await {
             Ok(()) => format!("read {other}'s latest failover"),
             // Try once more, so that one failed read does not get the restore refused.
-            Err(error) if error.transient && run.steps[index].polls == 0 => return Err(error),
+            Err(error) if has_holds && error.transient && run.steps[index].polls == 0 => return Err(error),
             Err(error) => format!("{other} could not be read, so the last copy stands: {error}"),
         },
         None => "the plan has one Region".into(),

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::Observer;
 use crate::{
     error::{Error, Result},
+    ids::Starter,
     plan::{Plan, Settings, Trigger},
     rules::{
         journal::Entry,
@@ -53,7 +54,7 @@ impl Observer<'_> {
     }
 
     async fn counts(&self, run: &Run, entries: &[&Entry], live: impl AsyncFn(&str) -> Live) -> Result<Counts> {
-        let lock = self.table.get::<Lock>(&run.input.plan).await?;
+        let (lock, here) = (self.table.get::<Lock>(&run.input.plan).await?, &run.deployment.region);
         let reliances = release::reliances(run, entries, lock.as_ref());
         if reliances.is_empty() {
             return Ok(Counts::Lower);
@@ -65,10 +66,25 @@ impl Observer<'_> {
             }
         };
         let (own, firing) = futures::join!(ask_twice(async || live(&run.input.plan).await), firing);
-        match release::decide(run, &reliances, lock.as_ref(), &own, firing)? {
-            Counts::Lower => self.counts_for_others(run, live).await,
-            kept => Ok(kept),
+        match (release::decide(run, &reliances, lock.as_ref(), &own, firing), release::why_loaded(&own, here)) {
+            (Ok(Counts::Lower), _) => self.counts_for_others(run, live).await,
+            (Err(_), Some(why)) if self.is_under_everywhere(run).await? => Ok(Counts::Keep(why)),
+            (decided, _) => decided,
         }
+    }
+
+    /// `restore --everywhere` has found only that the plan which it names is idle here. One that it runs may not be.
+    async fn is_under_everywhere(&self, run: &Run) -> Result<bool> {
+        let is_everywhere = |run: &Run| run.origin.starter() == Starter::CommandEverywhere;
+        if run.key.starter() != Starter::Plan {
+            return Ok(run.typed_above.is_some() && is_everywhere(run));
+        }
+        for plan in self.table.plans().await?.above(&run.input.plan) {
+            if self.table.latest_run(&plan.name).await?.is_some_and(|it| it.outcome.is_none() && is_everywhere(&it)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// A plan's capacity also serves the customers of the plans that need it.

@@ -133,6 +133,9 @@ pub struct Situation {
     pub deployment: Deployment,
     pub other_region: Region,
     pub input: Input,
+    /// As the run's.
+    #[serde(skip)]
+    pub typed_above: Option<Box<Input>>,
     pub run: RunKey,
     /// The first run in a chain of resumes. Together they are one recovery.
     pub origin: RunKey,
@@ -155,6 +158,7 @@ impl Situation {
             deployment: run.deployment.clone(),
             other_region: run.other_region.clone().ok_or_else(one_region)?,
             input: run.input.clone(),
+            typed_above: run.typed_above.clone(),
             run: run.key.clone(),
             origin: run.origin.clone(),
             step: run.steps[index].name.clone(),
@@ -172,6 +176,7 @@ impl Situation {
             deployment: deployment.clone(),
             other_region: plan.other_region(&deployment.region).cloned().ok_or_else(one_region)?,
             input: Input { to: Some(deployment.region.clone()), ..Input::new(&plan.name, Action::Activate) },
+            typed_above: None,
             origin: run.clone(),
             run,
             step: String::new(),
@@ -188,7 +193,7 @@ impl Situation {
 
     /// How to start `input` here. It follows the word "run".
     pub fn offer(&self, input: &Input) -> String {
-        Syntax::of(&self.run.id).offer(input, &self.deployment)
+        Syntax::of(&self.run.id).offer(&input.lifted_to(self.typed_above.as_deref()), &self.deployment)
     }
 
     /// The input that goes on from here. A dry run cannot be resumed, so for one it is its own input.

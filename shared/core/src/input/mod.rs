@@ -206,6 +206,15 @@ impl Input {
         passed.trimmed()
     }
 
+    /// The way back from `passed_to`: `above`, with the consent and the skipped steps that this one adds.
+    pub fn lifted_to(&self, above: Option<&Self>) -> Self {
+        let Some(above) = above else { return self.clone() };
+        let named = |step: &String| if step.contains('/') { step.clone() } else { format!("{}/{step}", self.plan) };
+        let mut lifted = Self { mode: self.mode, accept_lag: self.accept_lag, ..above.clone() };
+        lifted.skip_steps.extend(self.skip_steps.iter().map(named).filter(|step| !above.skip_steps.contains(step)));
+        lifted
+    }
+
     /// The plan that `passed_to` passed it from.
     pub fn parent(&self) -> Option<&str> {
         self.comment.as_ref()?.strip_prefix(RUN_BY)

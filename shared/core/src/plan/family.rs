@@ -131,6 +131,14 @@ impl Plans {
         movers.filter(|plan| plan.name != root.name).unique_by(|plan| &plan.name).collect()
     }
 
+    /// The plans that need what a failover of `root` moves, and that it does not run. Each has the plan that it needs.
+    pub fn left_behind_by<'a>(&'a self, root: &'a Plan) -> Vec<(&'a Plan, &'a str)> {
+        let covered = self.covered_by(root);
+        let moved = covered.iter().copied().filter(|plan| plan.has_own_moves()).map(|plan| plan.name.as_str());
+        let others = moved.flat_map(|moved| self.above(moved).into_iter().map(move |other| (other, moved)));
+        others.filter(|(other, _)| other.has_own_work() && !covered.contains(other)).collect()
+    }
+
     /// Whether a run of it may move data or traffic. One that is not known may.
     pub fn moves_load(&self, name: &str) -> bool {
         self.get(name).is_none_or(|plan| self.covered_by(plan).into_iter().any(Plan::has_own_moves))

@@ -28,23 +28,42 @@ fn placed(signs: &[Sign]) -> impl Iterator<Item = (&Sign, &Shown)> + Clone {
     signs.iter().filter_map(|sign| Some((sign, sign.shown.as_ref().ok().filter(|shown| !shown.regions.is_empty())?)))
 }
 
-pub(super) fn why(signs: &[Sign]) -> Option<String> {
-    let words = |regions: &Regions| regions.iter().join(" and ");
+fn words(regions: &Regions) -> String {
+    regions.iter().join(" and ")
+}
+
+fn from_the_writer(signs: &[Sign]) -> Option<String> {
     let traffic = placed(signs).filter(|(sign, _)| sign.subject == Subject::Traffic);
     let databases = placed(signs).filter(|(sign, _)| sign.subject != Subject::Traffic);
-
-    let miswired = signs.iter().find_map(|sign| sign.shown.as_ref().ok()?.miswired.clone());
-    let from_the_writer = || {
-        traffic.clone().cartesian_product(databases.clone()).find_map(|((name, served), (database, writer))| {
-            served.regions.is_disjoint(&(&writer.regions | &writer.possible)).then(|| {
-                let (there, here) = (words(&served.regions), words(&writer.regions));
-                format!(
-                    "step {} sends customers to {there}, but the writer of step {} is in {here}",
-                    name.step, database.step
-                )
-            })
+    traffic.cartesian_product(databases).find_map(|((name, served), (database, writer))| {
+        served.regions.is_disjoint(&(&writer.regions | &writer.possible)).then(|| {
+            let (there, here) = (words(&served.regions), words(&writer.regions));
+            format!(
+                "step {} sends customers to {there}, but the writer of step {} is in {here}",
+                name.step, database.step
+            )
         })
+    })
+}
+
+/// Where a failover that is going has got to. None while the load is in one Region.
+pub(super) fn midway(signs: &[Sign], is_split: bool) -> Option<String> {
+    if let Some(why) = from_the_writer(signs) {
+        return Some(format!("{why}, so those customers cannot write"));
+    }
+    let place = |is_traffic: bool, one: &str, both: &str| {
+        let shown = placed(signs).filter(|(sign, _)| (sign.subject == Subject::Traffic) == is_traffic);
+        let regions: Regions = shown.flat_map(|(_, shown)| shown.regions.iter().cloned()).collect();
+        (!regions.is_empty()).then(|| format!("{} {}", if regions.len() > 1 { both } else { one }, words(&regions)))
     };
+    let customers = place(true, "customers are in", "customers are in");
+    let writer = place(false, "the writer is in", "writes are moving between");
+    Some(customers.into_iter().chain(writer).join(", and ")).filter(|said| is_split && !said.is_empty())
+}
+
+pub(super) fn why(signs: &[Sign]) -> Option<String> {
+    let traffic = placed(signs).filter(|(sign, _)| sign.subject == Subject::Traffic);
+    let miswired = signs.iter().find_map(|sign| sign.shown.as_ref().ok()?.miswired.clone());
     let from_each_other = || {
         traffic.clone().tuple_combinations().find_map(|((one, first), (another, second))| {
             first.regions.is_disjoint(&second.regions).then(|| {
@@ -54,7 +73,7 @@ pub(super) fn why(signs: &[Sign]) -> Option<String> {
         })
     };
     let divided = || traffic.clone().find_map(|(_, shown)| shown.divided.clone());
-    miswired.or_else(from_the_writer).or_else(from_each_other).or_else(divided)
+    miswired.or_else(|| from_the_writer(signs)).or_else(from_each_other).or_else(divided)
 }
 
 /// Each way is a run that has a step which `mends`.

@@ -20,6 +20,9 @@ pub struct Failovers {
     pub triggered: Option<Time>,
     /// When a `restore` last lowered what an unfinished one had raised.
     pub given_up: Option<Time>,
+    /// The one that last acted failed, and is known to have written nothing. Earlier acts are in `moving_until`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub moved_nothing: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -34,6 +34,8 @@ pub struct Lock {
     pub moving_until: Option<Time>,
     #[serde(default)]
     pub given_up: Option<Time>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub moved_nothing: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -87,6 +89,7 @@ impl Lock {
                 deactivations: Moves::default(),
                 moving_until: None,
                 given_up: None,
+                moved_nothing: false,
             },
         };
         // If the last holder never released the lock, assume the earliest end, so that later alarms still start a run.
@@ -102,6 +105,8 @@ impl Lock {
         if action.is_failover() {
             lock.open_failover = Some(run.key.clone());
             lock.failover = Some(run.key.clone());
+            // If this run moves nothing, that must not hide the act of one that never released the lock.
+            lock.moving_until = lock.moving_until.max(lock.any_failover.acted.filter(|_| !lock.moved_nothing));
         }
         lock
     }
@@ -112,7 +117,7 @@ impl Lock {
 
     /// The lock once its holder has started a hook, database or traffic step.
     pub fn acting(&self, now: Time) -> Self {
-        let mut lock = self.clone();
+        let mut lock = Self { moved_nothing: false, ..self.clone() };
         lock.note(|moves| moves.acted = moves.acted.max(Some(now)));
         lock
     }
@@ -133,8 +138,14 @@ impl Lock {
         let tenure = lock.latest.get_mut(&self.action)?;
         tenure.ended = Some(outcome.ended);
         tenure.succeeded = succeeded;
-        let moves = run.steps.iter().filter(|step| step.work.moves_load() && step.began.is_some());
-        lock.moving_until = moves.map(|step| step.ended.unwrap_or(outcome.ended)).chain(self.moving_until).max();
+        if self.action.is_failover() {
+            // If it is still set, this run has not acted.
+            lock.moved_nothing = !succeeded && (self.moved_nothing || run.moved_nothing());
+        }
+        if !run.moved_nothing() || succeeded {
+            let moves = run.steps.iter().filter(|step| step.work.moves_load() && step.began.is_some());
+            lock.moving_until = moves.map(|step| step.ended.unwrap_or(outcome.ended)).chain(self.moving_until).max();
+        }
 
         match self.action {
             Action::Activate | Action::Deactivate if succeeded => {
@@ -180,6 +191,7 @@ impl Lock {
             triggered: self.failover_tenures().filter_map(|tenure| tenure.triggered).max(),
             moving_until: self.moving_until,
             given_up: self.given_up,
+            moved_nothing: self.moved_nothing,
         }
     }
 }

@@ -8,7 +8,7 @@ use super::{
     opposite::Sides,
 };
 use crate::{
-    error::ErrorName,
+    error::{ErrorName, first},
     ids::{Deployment, Region, Span, Time},
     input::{Action, Input},
     run::{ResourceStatus, Run, RunStep, State, Status, Work},
@@ -46,6 +46,14 @@ pub enum Other<'a> {
     Answered(Local<'a>),
 }
 
+#[derive(Default)]
+pub struct OtherPlans {
+    /// Where a plan that this one runs may be live.
+    pub live_in: Regions,
+    /// Those that need what this plan's failover moves, and that it does not run.
+    pub left_behind: Vec<String>,
+}
+
 pub struct Seen<'a> {
     pub plan: &'a str,
     /// The Regions in which the plan has `activate` steps.
@@ -53,6 +61,7 @@ pub struct Seen<'a> {
     pub live: &'a Live,
     /// A plan that runs this one is apart, or has a run going.
     pub is_awaited: bool,
+    pub others: OtherPlans,
     pub here: Local<'a>,
     pub other: Other<'a>,
     pub now: Time,
@@ -112,6 +121,7 @@ pub fn to_release(plan: &str, action: Action, deployment: &Deployment) -> Option
         activates_in: Regions::new(),
         live: &Live::default(),
         is_awaited: false,
+        others: OtherPlans::default(),
         here: Local { deployment: deployment.clone(), going: None, unfinished: None, is_shifted, raised },
         other: Other::Unasked,
         // Only a run that is going is judged by the time.
@@ -298,15 +308,22 @@ impl<'a> Seen<'a> {
     }
 
     fn fail_back(&self, region: &Region) -> Option<Offer> {
+        let cost = match &self.others.left_behind[..] {
+            [] => String::new(),
+            [one] => format!(", which leaves {one} apart until it follows"),
+            several => format!(", which leaves {} apart until they follow", first(10, several).join(", ")),
+        };
         let (there, purpose) =
-            (self.here.deployment.in_region(region), format!("Once {region} is well, to move there"));
+            (self.here.deployment.in_region(region), format!("Once {region} is well, to move there{cost}"));
         self.activates_in.contains(region).then(|| self.offer(&there, purpose, "activate", &format!(" --to {region}")))
     }
 
     /// Of one Region alone.
     fn release(&self, local: &Local<'_>) -> Offer {
         let region = &local.deployment.region;
-        let (purpose, flags) = match (self.live.load(region), self.has_open_failover(local)) {
+        // A plain `restore` would be refused half way.
+        let load = if self.others.live_in.contains(region) { Load::Unknown } else { self.live.load(region) };
+        let (purpose, flags) = match (load, self.has_open_failover(local)) {
             (Load::Idle, true) => ("To give up, which undoes no hook".into(), ""),
             (Load::Idle, false) => (format!("To release {region}, which is idle"), ""),
             (_, true) => ("To give up, which undoes no hook and keeps the counts".into(), " --keep-counts"),

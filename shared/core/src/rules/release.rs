@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     error::{Error, ErrorName, Result, one_line},
-    ids::Time,
+    ids::{Region, Time},
     input::{Action, Input},
     run::Run,
 };
@@ -56,6 +56,16 @@ pub fn reliances(run: &Run, entries: &[&Entry], lock: Option<&Lock>) -> Vec<Reli
     holds.filter(|(_, hold)| hold.is_released_by(run)).filter_map(|(entry, hold)| of(entry, hold)).collect()
 }
 
+/// Why load may be in `region`. None if it is idle.
+pub fn why_loaded(live: &Live, region: &Region) -> Option<String> {
+    let evidence = live.evidence.join("; ");
+    match live.load(region) {
+        Load::Live => Some(format!("{region} is live ({evidence})")),
+        Load::Unknown => Some(format!("it is not known which Region is live ({evidence})")),
+        Load::Idle => None,
+    }
+}
+
 /// `firing` has the names of the plan's trigger alarms that are in `ALARM`. Only a preparation needs them.
 pub fn decide(
     run: &Run,
@@ -66,12 +76,7 @@ pub fn decide(
 ) -> Result<Counts> {
     let Some(gravest) = reliances.iter().max() else { return Ok(Counts::Lower) };
     let here = &run.deployment.region;
-    let evidence = live.evidence.join("; ");
-    let has_load = match live.load(here) {
-        Load::Live => Some(format!("{here} is live ({evidence})")),
-        Load::Unknown => Some(format!("it is not known which Region is live ({evidence})")),
-        Load::Idle => None,
-    };
+    let has_load = why_loaded(live, here);
     let prepared =
         reliances.iter().filter_map(|it| if let Reliance::Preparation(at) = it { Some(*at) } else { None }).min();
     let may_get_load = || {
@@ -103,11 +108,11 @@ fn has_failover_since(lock: Option<&Lock>, live: &Live, prepared: Time) -> bool 
 
 /// Says `why` a `restore` lowers no count, and what to do instead.
 fn refusal(run: &Run, live: &Live, why: &str) -> Error {
-    let restore = Input { dry_run: run.input.dry_run, ..Input::new(&run.input.plan, Action::Restore) };
-    let keeping = Input { keep_counts: true, ..restore.clone() };
-    let command = |flag| {
-        let dry = if restore.dry_run { " --dry-run" } else { "" };
-        run.deployment.command(&format!("{} {flag}{dry}", restore.words()))
+    let (dry_run, typed) = (run.input.dry_run, &run.typed_above.as_deref().unwrap_or(&run.input).plan);
+    let keeping = Input { dry_run, keep_counts: true, ..Input::new(typed, Action::Restore) };
+    let command = |plan: &str, flag| {
+        let dry = if dry_run { " --dry-run" } else { "" };
+        run.deployment.command(&format!("restore {plan} {flag}{dry}"))
     };
     // `--everywhere` needs to know which Region is live.
     let ending = if live.doubt().is_none() { "--everywhere" } else { "--keep-counts" };
@@ -115,7 +120,8 @@ fn refusal(run: &Run, live: &Live, why: &str) -> Error {
         "{why}. If the load is to stay here, run `{}` or start an execution with {keeping}: that releases the holds \
          and lowers no count here. Otherwise fail back first. Only if this capacity is surely idle, `{}` cuts it to \
          its size from before",
-        command(ending),
-        command("--force"),
+        command(typed, ending),
+        // It applies only to the plan that is named.
+        command(&run.input.plan, "--force"),
     ))
 }

@@ -30,6 +30,9 @@ pub struct PlanCall {
     /// Any of them has an approval that needs signatures.
     pub is_signed: bool,
     pub skips_moves: bool,
+    /// The run that it follows has ended, and moved nothing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub moved_nothing: bool,
     /// The origin of the run that the step followed before either of them was resumed.
     pub earlier: Option<RunKey>,
     /// How many names for an execution have turned out to be used.
@@ -69,10 +72,12 @@ impl PlanCall {
     pub fn follow(&mut self, run: &Run) {
         (self.execution, self.run, self.origin) =
             (Some(run.key.id.clone()), Some(run.key.clone()), Some(run.origin.clone()));
+        self.moved_nothing = run.outcome.is_some() && run.moved_nothing();
     }
 
     pub fn stop_following(&mut self) {
         (self.execution, self.run, self.origin, self.approve_with) = (None, None, None, None);
+        self.moved_nothing = false;
         self.approve_commands.clear();
     }
 }
@@ -160,6 +165,7 @@ impl Request<'_> {
             has_hook: steps.iter().any(RunStep::has_hook_to_come),
             is_signed: steps.iter().any(RunStep::needs_signatures),
             skips_moves: super::moves::are_skipped(&steps, &input),
+            moved_nothing: false,
             input,
             plans,
             earlier: None,

@@ -64,6 +64,7 @@ impl Request<'_> {
         let mut run = Run {
             resumes: self.resumes.map(|earlier| earlier.key.clone()),
             origin: self.resumes.map_or(&self.key, |earlier| &earlier.origin).clone(),
+            typed_above: None,
             caller: self.input.caller.clone(),
             signer: None,
             triggered: match self.resumes {

@@ -97,6 +97,9 @@ pub struct Run {
     pub key: RunKey,
     /// For a `resume`, the input of the run that it took over, with the new options.
     pub input: Input,
+    /// In a dry run of a plan that runs this one: the input that repeats that dry run.
+    #[serde(skip)]
+    pub typed_above: Option<Box<Input>>,
     pub resumes: Option<RunKey>,
     /// The first run in a chain of resumes, whose execution is the hooks' `ExecutionId`.
     pub origin: RunKey,
@@ -193,7 +196,7 @@ impl Run {
 
     /// How to start `input` here, in the terms of whoever started this run. It follows the word "run".
     pub fn offer(&self, input: &Input) -> String {
-        Syntax::of(&self.key.id).offer(input, &self.deployment)
+        Syntax::of(&self.key.id).offer(&input.lifted_to(self.typed_above.as_deref()), &self.deployment)
     }
 
     /// The approvals that wait now, each with its id.

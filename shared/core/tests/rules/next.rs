@@ -23,7 +23,16 @@ fn local(name: &str, raised: Raised) -> Local<'static> {
 
 fn commands(live: &Live, here: Local<'_>, other: Other<'_>, now: i64) -> Vec<String> {
     let activates_in = [region(EAST), region(WEST)].into();
-    let seen = Seen { plan: "shop", activates_in, live, is_awaited: false, here, other, now: minute(now) };
+    let seen = Seen {
+        plan: "shop",
+        activates_in,
+        live,
+        is_awaited: false,
+        others: Default::default(),
+        here,
+        other,
+        now: minute(now),
+    };
     let words = |command: &str| command.trim_start_matches("switchyard ").replace(" --region ", " in ");
     next::offers(&seen).iter().map(|offer| words(&offer.way.command)).collect_vec()
 }

@@ -26,6 +26,7 @@ fn key(id: &str) -> RunKey {
 /// The run `ours` at second 100, in a step that began at 40.
 fn situation() -> Situation {
     Situation {
+        typed_above: None,
         deployment: "arn:aws:states:us-west-2:111122223333:stateMachine:switchyard".parse().unwrap(),
         other_region: "us-east-1".parse().unwrap(),
         input: Input::new("shop", Action::Activate),
