@@ -86,7 +86,7 @@ impl Standing {
             [only] if live.is_certain => only.to_string(),
             [only] => format!("{only}?"),
             _ if live.is_active_active && live.is_certain => "both".into(),
-            _ => "unknown".into(),
+            _ => "both?".into(),
         }
     }
 
