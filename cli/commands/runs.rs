@@ -17,7 +17,7 @@ use switchyard_shared::{
 use crate::{
     aws::{execution::settled, session::Options},
     process::output::{self, Mark, clean, marked, remark, say},
-    views::report::{ending_word, history::was_turned_away, run_mark, timing::elapsed, verdict},
+    views::report::{ending_word, history::was_turned_away, run_mark, verdict},
 };
 
 #[derive(Debug, clap::Args)]
@@ -116,7 +116,7 @@ fn result(run: &Run) -> String {
         return format!("resumed, and running for {} in all", Span::between(began(run), clock::now()));
     };
     let short = if run_mark(run) == Mark::Warn { ", short of its target" } else { "" };
-    format!("resumed, and {} after {} in all{short}", ending_word(run), elapsed(began(run), outcome.ended))
+    format!("resumed, and {} after {} in all{short}", ending_word(run), Span::elapsed(began(run), outcome.ended))
 }
 
 #[cfg(test)]

@@ -4,13 +4,14 @@ use console::style;
 use itertools::Itertools;
 use switchyard_shared::{
     aws::{Aws, briefly},
+    ids::Span,
     rules::next,
     run::{Outcome, PlanCall, ResourceStatus, Run, RunStep, State, Status, Work},
 };
 
 use crate::{
     process::output::{Mark, clean, marked},
-    views::report::{Report, reason, row_mark, run_mark, step_mark, text, timing::elapsed},
+    views::report::{Report, reason, row_mark, run_mark, step_mark, text},
 };
 
 pub async fn text(aws: &Aws, report: &Report) -> String {
@@ -111,16 +112,14 @@ impl<'a> Steps<'a> {
 }
 
 fn verdict(run: &Run, outcome: &Outcome, children: &[Run]) -> Vec<String> {
-    // Both times are counted as the report counts them, so that a reader meets one figure.
-    let ended = run.key.started + elapsed(run.key.started, outcome.ended);
-    let verdict = style(clean(run.verdict(outcome.status, ended))).bold();
+    let verdict = style(clean(run.verdict(outcome.status, outcome.ended))).bold();
     let mut lines = vec![match run_mark(run) {
         Mark::Ok => verdict.green().to_string(),
         Mark::Warn => verdict.yellow().to_string(),
         _ => verdict.to_string(),
     }];
     if run.input.action.is_failover() && outcome.status == Status::Succeeded && run.resumes.is_some() {
-        let took = elapsed(run.triggered.unwrap_or(run.origin.started), outcome.ended);
+        let took = Span::elapsed(run.triggered.unwrap_or(run.origin.started), outcome.ended);
         lines[0] += &format!(" The whole recovery took {took}.");
     }
 

@@ -317,7 +317,7 @@ pub fn verdict(run: &Run) -> String {
     let Some(outcome) = &run.outcome else {
         return format!("running for {}", Span::between(run.key.started, clock::now()));
     };
-    let took = timing::elapsed(run.key.started, outcome.ended);
+    let took = Span::elapsed(run.key.started, outcome.ended);
     match outcome.error {
         _ if outcome.status == Status::Stopped => format!("stopped after {took}"),
         Some(error) => format!("failed ({error}) after {took}"),

@@ -14,7 +14,7 @@ use super::{
     overrides, people,
     risk::Loss,
     run_mark, step_mark,
-    timing::{Origin, Stage, Timing, elapsed},
+    timing::{Origin, Stage, Timing},
     was_taken_over,
 };
 use crate::process::output::{Mark, clean};
@@ -43,7 +43,8 @@ impl Event {
 
     /// Such as `+2m35s`.
     pub fn offset(&self, from: Time) -> String {
-        let (sign, span) = if self.at < from { ('-', elapsed(self.at, from)) } else { ('+', elapsed(from, self.at)) };
+        let (sign, span) =
+            if self.at < from { ('-', Span::elapsed(self.at, from)) } else { ('+', Span::elapsed(from, self.at)) };
         // From an hour on, seconds only make the column wide.
         format!("{sign}{}", if span < Span::hours(1) { span } else { Span::minutes(span.0 / 60) })
     }
@@ -147,7 +148,7 @@ fn of_step(incident: &Incident, run: &Run, step: &RunStep) -> Vec<Event> {
     match became_ready(step).or(step.ended) {
         _ if is_told_already => {}
         Some(ended) => {
-            let text = format!("{} ({})", result(step), elapsed(began, ended));
+            let text = format!("{} ({})", result(step), Span::elapsed(began, ended));
             events.push(event(ended, Some(step_mark(step)), text));
         }
         None if incident.was_taken_over(run) => {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use chrono::SubsecRound;
 use itertools::Itertools;
 use switchyard_shared::{
     clock,
@@ -87,7 +86,7 @@ impl Timing {
     }
 
     pub fn took(&self) -> Span {
-        elapsed(self.from, self.until)
+        Span::elapsed(self.from, self.until)
     }
 
     /// None without an objective, or without a time to hold against it.
@@ -102,7 +101,7 @@ impl Timing {
 
     /// Such as `2m35s after the alarm`.
     pub fn after(&self, time: Time) -> String {
-        format!("{} after {}", elapsed(self.from, time), self.origin.words())
+        format!("{} after {}", Span::elapsed(self.from, time), self.origin.words())
     }
 
     /// The answer, in a sentence or two.
@@ -154,11 +153,6 @@ fn sequel(incident: &Incident) -> String {
         [plan] => format!(" Plan {plan} failed at first, and was resumed separately."),
         _ => format!(" Plans {} failed at first, and were resumed separately.", plans.iter().join(" and ")),
     }
-}
-
-/// Between the two times as a report prints them, so that a reader's own sums agree with it.
-pub fn elapsed(from: Time, to: Time) -> Span {
-    Span::between(from.trunc_subsecs(0), to.trunc_subsecs(0))
 }
 
 /// The steps that customers wait for, by their names in the recovery.

@@ -23,7 +23,7 @@ use crate::{
 };
 
 const LEGEND: &str = "Under a Region: its latest check, that check's age, and what it holds.";
-const UNSURE_LEGEND: &str = "A ? after the live Region: the other Region may be live too.";
+const UNSURE_LEGEND: &str = "A ? under LIVE: load may be in both Regions.";
 /// The places of two columns. Those of the Regions follow `DRILL`.
 const LIVE: usize = 1;
 const DRILL: usize = 4;

@@ -69,7 +69,7 @@ impl Standing {
 fn lateness(run: &Run) -> Option<String> {
     let objective = run.objective.filter(|_| !run.input.action.only_scales() && !run.overtaken)?;
     let done = run.outcome.as_ref().filter(|outcome| outcome.status == Status::Succeeded).map(|outcome| outcome.ended);
-    let took = Span::between(run.triggered.unwrap_or(run.origin.started), done.unwrap_or_else(clock::now));
+    let took = Span::elapsed(run.triggered.unwrap_or(run.origin.started), done.unwrap_or_else(clock::now));
     let over = Span(took.0.checked_sub(objective.0).filter(|over| *over > 0)?);
     let since = match (run.triggered, &run.resumes) {
         (Some(_), _) => ", counted from the alarm",

@@ -2,7 +2,7 @@
 
 use std::{fmt, ops::Add, str::FromStr};
 
-use chrono::{DateTime, SecondsFormat, TimeDelta, Utc};
+use chrono::{DateTime, SecondsFormat, SubsecRound, TimeDelta, Utc};
 
 pub type Time = DateTime<Utc>;
 
@@ -29,6 +29,11 @@ impl Span {
     pub fn between(from: Time, to: Time) -> Self {
         let millis = u64::try_from((to - from).num_milliseconds()).unwrap_or(0);
         Self(u32::try_from(millis.div_ceil(1000)).unwrap_or(u32::MAX))
+    }
+
+    /// Between the two times as they are printed, so that a reader's own sums agree with it.
+    pub fn elapsed(from: Time, to: Time) -> Self {
+        Self::between(from.trunc_subsecs(0), to.trunc_subsecs(0))
     }
 
     /// Cut to its largest unit, for ages.

@@ -180,7 +180,7 @@ impl Run {
             Status::Stopped => "was stopped after",
             Status::Running | Status::Failed => "failed after",
         };
-        format!("{} {verb} {}.", self.input.words(), Span::between(self.key.started, ended))
+        format!("{} {verb} {}.", self.input.words(), Span::elapsed(self.key.started, ended))
     }
 
     /// What its message says that the lines of its steps do not.
