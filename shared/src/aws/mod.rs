@@ -89,7 +89,6 @@ clients!(
     ecs: aws_sdk_ecs,
     elb: aws_sdk_elasticloadbalancingv2,
     lambda: aws_sdk_lambda,
-    states: aws_sdk_sfn,
     sts: aws_sdk_sts
 );
 

@@ -1,15 +1,26 @@
 //! This deployment's state machine.
 
-use aws_sdk_sfn::types::ExecutionStatus;
 use chrono::TimeDelta;
+use serde::{
+    Deserialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
+use serde_json::{Value, json};
 
-use super::{Aws, Clients, call::unless_code, time};
+use super::{
+    Aws, Clients,
+    call::unless_code,
+    signed::{Request, Service},
+};
 use crate::{
     clock,
     error::Result,
     ids::{Deployment, Region, Time},
     run::{Envelope, RunKey, Status},
 };
+
+/// Not through its SDK, which would take `check-plan` past the limit of 6 MB for a zip.
+const STEP_FUNCTIONS: Service = Service { id: "SFN", name: "states" };
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Execution {
@@ -23,24 +34,63 @@ pub struct Execution {
     pub cause: Option<String>,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Description {
+    status: String,
+    /// In seconds since 1970.
+    start_date: f64,
+    input: Option<String>,
+    output: Option<String>,
+    error: Option<String>,
+    cause: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Machines {
+    state_machines: Vec<Machine>,
+    next_token: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Machine {
+    name: String,
+    state_machine_arn: String,
+}
+
+impl From<Description> for Execution {
+    fn from(reply: Description) -> Self {
+        let envelope = reply.output.and_then(|output| serde_json::from_str::<Envelope>(&output).ok());
+        Self {
+            status: match reply.status.as_str() {
+                "RUNNING" => Status::Running,
+                "SUCCEEDED" => Status::Succeeded,
+                "ABORTED" => Status::Stopped,
+                _ => Status::Failed,
+            },
+            started: Time::from_timestamp_micros((reply.start_date * 1e6).round() as i64).unwrap_or_default(),
+            message: envelope.map(|envelope| envelope.message).unwrap_or_default(),
+            input: reply.input,
+            error: reply.error,
+            cause: reply.cause,
+        }
+    }
+}
+
 impl Aws {
     /// Starts an execution, unless one has had this name. Returns false if so, and it has ended.
     pub async fn start(&self, name: &str, input: &impl ToString) -> Result<bool> {
-        let here = self.here();
-        let request = here
-            .states()
-            .start_execution()
-            .state_machine_arn(self.deployment.state_machine())
-            .name(name)
-            .input(input.to_string());
-        let reply = here.call("states:StartExecution", || request.clone().send()).await;
+        let input =
+            json!({"stateMachineArn": self.deployment.state_machine(), "name": name, "input": input.to_string()});
+        let reply = self.here().states::<IgnoredAny>("states:StartExecution", input).await;
         Ok(unless_code("ExecutionAlreadyExists", reply)?.is_some())
     }
 
     pub async fn stop(&self, name: &str) -> Result<()> {
-        let here = self.here();
-        let request = here.states().stop_execution().execution_arn(self.deployment.execution(name));
-        here.call("states:StopExecution", || request.clone().send()).await.map(drop)
+        let input = json!({"executionArn": self.deployment.execution(name)});
+        self.here().states::<IgnoredAny>("states:StopExecution", input).await.map(drop)
     }
 
     /// Step Functions may not show one that has only just started.
@@ -49,25 +99,9 @@ impl Aws {
     }
 
     pub async fn execution_in(&self, region: &Region, name: &str) -> Result<Option<Execution>> {
-        let (clients, arn) = (self.in_region(region), self.deployment.in_region(region).execution(name));
-        let request = clients.states().describe_execution().execution_arn(arn);
-        let reply = clients.call("states:DescribeExecution", || request.clone().send()).await;
-        Ok(unless_code("ExecutionDoesNotExist", reply)?.map(|reply| {
-            let envelope = reply.output().and_then(|output| serde_json::from_str::<Envelope>(output).ok());
-            Execution {
-                status: match reply.status {
-                    ExecutionStatus::Running => Status::Running,
-                    ExecutionStatus::Succeeded => Status::Succeeded,
-                    ExecutionStatus::Aborted => Status::Stopped,
-                    _ => Status::Failed,
-                },
-                started: time(&reply.start_date),
-                message: envelope.map(|envelope| envelope.message).unwrap_or_default(),
-                input: reply.input,
-                error: reply.error,
-                cause: reply.cause,
-            }
-        }))
+        let input = json!({"executionArn": self.deployment.in_region(region).execution(name)});
+        let reply = self.in_region(region).states::<Description>("states:DescribeExecution", input).await;
+        Ok(unless_code("ExecutionDoesNotExist", reply)?.map(Execution::from))
     }
 
     pub async fn is_running(&self, run: &RunKey) -> Result<bool> {
@@ -86,11 +120,23 @@ impl Aws {
 impl Clients {
     /// The deployment of this name, if there is one.
     pub async fn deployment(&self, stack: &str) -> Result<Option<Deployment>> {
-        let request = self.states().list_state_machines().max_results(1000);
         let action = "states:ListStateMachines";
-        let pages =
-            self.pages(action, |token| request.clone().set_next_token(token).send(), |p| p.next_token()).await?;
-        let mut machines = pages.iter().flat_map(|page| page.state_machines());
+        let page = |token: Option<String>| async move {
+            let mut input = json!({"maxResults": 1000});
+            token.into_iter().for_each(|token| input["nextToken"] = token.into());
+            self.send(&request(action, &input)).await?.json::<Machines>()
+        };
+        let pages = self.pages(action, page, |page| page.next_token.as_deref()).await?;
+        let mut machines = pages.iter().flat_map(|page| &page.state_machines);
         Ok(machines.find(|machine| machine.name == stack).and_then(|machine| machine.state_machine_arn.parse().ok()))
     }
+
+    async fn states<T: DeserializeOwned>(&self, action: &'static str, input: Value) -> Result<T> {
+        let request = request(action, &input);
+        self.call(action, || async { self.send(&request).await?.json() }).await
+    }
+}
+
+fn request(action: &str, input: &Value) -> Request {
+    STEP_FUNCTIONS.json("1.0", "/", &action.replace("states:", "AWSStepFunctions."), input)
 }
