@@ -1,16 +1,20 @@
 //! The fleet as observed: plain values that the adapters return and the rules read.
 
+mod evidence;
+mod zonal;
+
 use std::{
     collections::{BTreeMap, BTreeSet},
     fmt,
-    net::IpAddr,
 };
 
+pub use evidence::{Binding, Evidence, Health, Member, Target, Traffic};
 use serde::{Deserialize, Serialize};
+pub use zonal::{Avoid, Managed, Origin, Shift};
 
 use crate::{
     error::Error,
-    ids::{Arn, Time, ZoneId, ZoneName},
+    ids::{Arn, Time, ZoneName},
     relay::{Autoscaler, Reverter},
 };
 
@@ -266,146 +270,6 @@ pub struct Pool {
 /// The name in a target group's ARN.
 pub fn target_group_name(arn: &str) -> &str {
     arn.split('/').nth(1).unwrap_or(arn)
-}
-
-/// A task, an instance or a pod that counts toward the desired capacity.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Member {
-    pub zone: Option<ZoneName>,
-    pub weight: u32,
-    /// Running or `InService`, and not known to be unhealthy.
-    pub serving: bool,
-    pub health: Health,
-    /// When it began to run. Auto Scaling does not say.
-    pub since: Option<Time>,
-    /// A task's ARN, or an instance's id.
-    pub id: String,
-    /// Only pods and `awsvpc` tasks have any.
-    pub addresses: Vec<IpAddr>,
-    pub instance: Option<String>,
-    pub bindings: Vec<Binding>,
-    /// Each image that a task has pulled, and its digest.
-    pub digests: Vec<(String, String)>,
-}
-
-/// What is known of a member apart from its target groups.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Health {
-    /// Nothing checks it.
-    #[default]
-    Unchecked,
-    Healthy,
-    /// It does not count. The text follows a number, as in `4 UNHEALTHY`.
-    Unfit(&'static str),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Binding {
-    pub container: String,
-    pub container_port: u16,
-    pub host_port: u16,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Target {
-    /// An address or an instance id.
-    pub id: String,
-    pub port: Option<u16>,
-    /// AWS gives none for an instance.
-    pub zone: Option<ZoneName>,
-    pub state: String,
-    pub reason: Option<String>,
-    pub traffic: Traffic,
-}
-
-impl Target {
-    pub fn is_healthy(&self) -> bool {
-        self.state == "healthy"
-    }
-
-    pub fn gets_traffic(&self) -> bool {
-        self.is_healthy() && self.traffic != Traffic::ShiftedAway
-    }
-}
-
-/// A target in a shifted zone still reads `healthy`; this says whether it gets traffic.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Traffic {
-    #[default]
-    Flows,
-    ShiftedAway,
-    /// Only ARC can tell.
-    Unknown,
-}
-
-/// Zones in which a resource's members do not count.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Avoid {
-    pub zones: BTreeSet<ZoneName>,
-    /// How many zones the resource has in all.
-    pub of: u32,
-    /// A shifted group starts new instances in the other zones.
-    pub steered: bool,
-}
-
-impl Avoid {
-    /// None if the resource is in none of the zones that were left.
-    pub fn among(all: &BTreeSet<ZoneName>, left: &BTreeSet<ZoneName>, steered: bool) -> Option<Self> {
-        let of = u32::try_from(all.len()).unwrap_or(u32::MAX);
-        (!all.is_disjoint(left)).then(|| Self { zones: all & left, of, steered })
-    }
-
-    /// The zones of both.
-    pub fn both(own: Option<Self>, also: Option<&Self>) -> Option<Self> {
-        match (own, also) {
-            (Some(own), Some(also)) => Some(Self { zones: &own.zones | &also.zones, ..own }),
-            (own, also) => own.or_else(|| also.cloned()),
-        }
-    }
-}
-
-/// What one poll learned beyond a resource's counts.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Evidence {
-    /// By target group ARN; a group that is absent was not read.
-    pub targets: BTreeMap<String, Vec<Target>>,
-    /// By listener, the weight that it gives each target group.
-    pub weights: BTreeMap<String, BTreeMap<String, u32>>,
-    /// None when they were not read.
-    pub members: Option<Vec<Member>>,
-    /// Zones that the resource's load balancers or its cluster are shifted away from.
-    pub shifted: Option<Avoid>,
-}
-
-/// What ARC knows of a resource that is opted in to zonal shift.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Managed {
-    pub shifts: Vec<Shift>,
-    /// Empty if ARC does not say.
-    pub zones: Vec<ZoneId>,
-    /// Zonal autoshift is switched on.
-    pub autoshift: bool,
-}
-
-/// An active shift.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Shift {
-    pub id: Option<String>,
-    pub origin: Origin,
-    pub away_from: ZoneId,
-    pub applied: bool,
-    /// An autoshift has no expiry.
-    pub expires: Option<Time>,
-    pub comment: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Origin {
-    Manual,
-    Autoshift,
-    Experiment,
-    Practice,
 }
 
 #[derive(Clone, Debug, PartialEq)]
