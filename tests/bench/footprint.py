@@ -28,7 +28,9 @@ class Stub(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self) -> None:
-        self.answer({"source": "aws.events", "detail-type": "Scheduled Event", "detail": {}})
+        # With no plans, an alarm takes one call. The schedule's event also reads the open problems.
+        event = {"source": "aws.cloudwatch", "detail-type": "CloudWatch Alarm State Change", "detail": {}}
+        self.answer(event | {"resources": [f"arn:aws:cloudwatch:{WEST}:{ACCOUNT}:alarm:east"]})
 
     def do_POST(self) -> None:
         self.rfile.read(int(self.headers["content-length"]))
