@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from application import CLUSTERS, NAME, ZONE
+from reaction import ALARM as TRIGGER_ALARM
 from world import ACCOUNT, EAST, WEST, Figure, Json, pair, plan, sandbox
 
 SERVICES = 100
@@ -58,6 +59,7 @@ def idle_cost() -> Iterator[Figure]:
         {"name": "traffic", "dns": {"hostedZoneId": ZONE, "recordName": NAME}},
     ]
     with sandbox(fleet) as world:
+        world.client("cloudwatch").put_metric_alarm(**TRIGGER_ALARM)
         world.apply(shop)
         world.run("enable-dns-switch", "shop", "--yes")
         started, before = time.time(), world.fleet("snapshot")["dnsQueries"]
