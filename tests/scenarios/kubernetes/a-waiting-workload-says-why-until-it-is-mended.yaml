@@ -35,6 +35,8 @@ steps:
         - "crashing: 2 of 6*CrashLoopBackOff"
         - "sick: 0 of 6 healthy in target group sick"
   - change: {updateCluster: {region: us-west-2, set: {resourceQuotas: []}}}
+  # Without this, a controller that has been refused often may not try again for minutes.
+  - change: {update: {region: us-west-2, name: "limited*", set: {annotations: {retry: "1"}}}}
   - change:
       update:
         region: us-west-2

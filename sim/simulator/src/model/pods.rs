@@ -13,7 +13,8 @@ use super::{
 };
 use crate::{PodManagement, WorkloadKind};
 
-/// A controller doubles its wait after each refusal, and is not told when a quota is raised.
+/// A controller is not told when a quota is raised. It tries again when its wait ends, or when the workload or one of its
+/// pods changes. Each refusal doubles the wait.
 const FIRST_QUOTA_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_QUOTA_RETRY: Duration = Duration::from_secs(1000);
 
@@ -118,15 +119,17 @@ impl Resource {
             }
             _ => missing,
         };
+        let ready = self.count(|pod| !pod.is_terminating() && self.is_ready(pod));
         let Objects { status, observed, timers, .. } = &mut self.objects;
-        let is_backing_off = status.observed == *observed && timers.retry.is_some_and(|at| now < at);
+        let is_unchanged = status.observed == *observed && status.ready == ready;
+        let is_backing_off = is_unchanged && timers.retry.is_some_and(|at| now < at);
         if asked > 0 && status.refusal.is_some() && is_backing_off {
             return status.refusal.clone();
         }
         let allowed = context.quota.as_ref().map_or(asked, |room| room.pods.min(asked));
-        timers.refused = (allowed < asked).then(|| timers.refused.unwrap_or(now));
-        let lasted = timers.refused.map(|since| (now - since).to_std().unwrap_or_default());
-        timers.retry = lasted.map(|lasted| now + lasted.clamp(FIRST_QUOTA_RETRY, LONGEST_QUOTA_RETRY));
+        let doubled = timers.retry_wait.map_or(FIRST_QUOTA_RETRY, |wait| LONGEST_QUOTA_RETRY.min(wait * 2));
+        timers.retry_wait = (allowed < asked).then_some(doubled);
+        timers.retry = timers.retry_wait.map(|wait| now + wait);
 
         // The cluster's workloads queue for its one rate, so that none needs a step until its turn.
         let (cluster, turns) = (&mut *context.cluster, &mut self.objects.turns);

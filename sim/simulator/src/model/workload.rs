@@ -2,7 +2,10 @@
 //!
 //! The resource's spec holds the values. Whoever edits it then calls `publish`, which keeps the API server's books.
 
-use std::{collections::VecDeque, time::Duration};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    time::Duration,
+};
 
 use super::{
     Resource, Time, World,
@@ -36,6 +39,7 @@ pub struct Objects {
     pub hpa_status: HpaStatus,
     pub hpa_version: u32,
     keda: Option<KedaSpec>,
+    annotations: BTreeMap<String, String>,
     /// What the controller last read.
     pub(super) observed: Observed,
     /// When the cluster will make each of its next pods.
@@ -88,8 +92,8 @@ pub struct Timers {
     hpa: Option<Time>,
     observe: Option<Time>,
     pub(super) retry: Option<Time>,
-    /// Since when a quota has refused its pods.
-    pub(super) refused: Option<Time>,
+    /// How long its controller last waited after a quota's refusal.
+    pub(super) retry_wait: Option<Duration>,
 }
 
 impl Field {
@@ -153,6 +157,11 @@ impl Resource {
             objects.generation += 1;
             objects.version += 1;
         }
+        if objects.annotations != spec.annotations {
+            objects.annotations.clone_from(&spec.annotations);
+            objects.version += 1;
+            objects.timers.retry = None;
+        }
         let changed = [objects.min.set(spec.min, manager, now), objects.max.set(spec.max, manager, now)];
         if changed.contains(&true) || objects.keda != spec.keda {
             objects.keda.clone_from(&spec.keda);
@@ -185,7 +194,7 @@ impl Resource {
         self.run_pods(context);
         self.record(now);
 
-        let Timers { git, keda, keda_poll, hpa, observe, retry, refused: _ } = self.objects.timers;
+        let Timers { git, keda, keda_poll, hpa, observe, retry, retry_wait: _ } = self.objects.timers;
         let timers =
             [git, keda, keda_poll, hpa, observe, retry, self.timers.revert, self.objects.turns.front().copied()];
         let pods = self.members.iter().flat_map(|pod| self.deadlines_of(pod));
