@@ -28,8 +28,8 @@ steps:
   - start: activate shop --to us-west-2
   - until:
       says:
-        - "limited: 4 of 6*exceeded quota: compute, requested: pods=1"
-        - "limited-set: 3 of 6*exceeded quota: compute, requested: requests.cpu=500m"
+        - "limited: 4 of 6*exceeded quota: compute, requested: pods=1*kubectl -n few annotate --overwrite deployment/limited retry="
+        - "limited-set: 3 of 6*exceeded quota: compute, requested: requests.cpu=500m*annotate --overwrite statefulset/limited-set retry=$RANDOM"
         - "full: 3 of 6*Insufficient cpu"
         - "no-image: 2 of 6*ImagePullBackOff"
         - "crashing: 2 of 6*CrashLoopBackOff"

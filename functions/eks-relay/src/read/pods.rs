@@ -4,7 +4,7 @@ use itertools::Itertools;
 use switchyard_shared::{
     error::one_line,
     group::Group,
-    ids::{Span, Time, WorkloadKind},
+    ids::{Span, Time, Workload, WorkloadKind},
     relay::{self, PodState},
 };
 
@@ -76,9 +76,19 @@ pub fn trouble(scaled: &Scaled, pods: &[&Pod], warnings: &[Event], now: Time) ->
     });
     let commonest = of_pods.grouped().into_iter().sorted_by_key(|(_, messages)| std::cmp::Reverse(messages.len()));
     let of_pods = commonest.map(|(reason, messages)| words(&format!("{} {reason}", messages.len()), messages[0]));
-    let reasons = of_workload.map(|(reason, message)| words(reason, message)).into_iter().chain(of_pods);
-    let reasons = reasons.take(MOST_REASONS).join("; ");
+    let of_workload = of_workload.map(|(reason, message)| words(reason, message) + &way_out(&scaled.workload, message));
+    let reasons = of_workload.into_iter().chain(of_pods).take(MOST_REASONS).join("; ");
     (!reasons.is_empty()).then(|| format!("Kubernetes: {reasons}"))
+}
+
+/// A controller is not told that a quota was raised, and waits up to 1,000 s to try again. Any change of the workload ends
+/// that wait, but the relay may write only its count.
+fn way_out(Workload { namespace, kind, name }: &Workload, refusal: &str) -> String {
+    if !refusal.contains("exceeded quota") {
+        return String::new();
+    }
+    let kind = kind.name().to_lowercase();
+    format!(". Raise the quota, then: kubectl -n {namespace} annotate --overwrite {kind}/{name} retry=$RANDOM")
 }
 
 fn words(reason: &str, message: &str) -> String {
