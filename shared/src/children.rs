@@ -121,8 +121,7 @@ impl Aws {
 
     async fn see_covered(&self, call: &PlanCall, parent: &Run) -> Result<Vec<Covered>> {
         let (table, plans) = (self.table(), self.table().plans().await?);
-        let was_silent = parent.asked.is_some_and(|asked| !asked.answered);
-        let other = parent.other_region.as_ref().filter(|_| call.moves_load && !was_silent);
+        let other = parent.other_region.as_ref().filter(|_| call.moves_load && !parent.other_was_silent());
         let other = other.map(|other| self.other_region(other, OTHER_REGION_TIME_LIMIT));
         let each = call.plans.iter().filter_map(|name| plans.get(name)).map(async |plan| {
             let (sides, is_copy) = match other {

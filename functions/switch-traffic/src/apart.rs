@@ -43,7 +43,7 @@ pub async fn look(aws: &Aws, plan: &Plan) -> Result<()> {
 }
 
 fn notice(aws: &Aws, plan: &Plan, live: &Live, why: &str) -> Notice {
-    let status = format!("See where things stand: {}", aws.deployment.command(&format!("status {}", plan.name)));
+    let status = crate::see_status(aws, &plan.name);
     let body = [format!("In plan {}, {why}. Nothing moves by itself.", plan.name), live.ways.iter().join("\n"), status];
     Notice {
         labels: Event::Apart.about(&plan.name, Matter::Apart { why: Some(why.into()) }),

@@ -128,7 +128,7 @@ impl Name<'_> {
         let what = format!(
             "two failovers were at odds, and the one in {prevailing} stands. {before} had the traffic until now."
         );
-        let next = format!("See where things stand: {}", self.aws.deployment.command(&format!("status {plan}")));
+        let next = crate::see_status(self.aws, plan);
         let body = vec![format!("{}: {what}", self.wiring.name), next];
         let subject = format!("DNS of {plan} moves to {after}");
         Notice { labels: Event::DnsMoved.of(plan, None), subject, body }.send(self.aws).await;

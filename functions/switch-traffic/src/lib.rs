@@ -78,3 +78,8 @@ async fn poll_step(aws: &Aws, invocation: Invocation) -> Result<Envelope> {
     })
     .await
 }
+
+/// How a notice from the schedule ends.
+fn see_status(aws: &Aws, plan: &str) -> String {
+    format!("See where things stand: {}", aws.deployment.command(&format!("status {plan}")))
+}

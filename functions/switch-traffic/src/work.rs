@@ -123,7 +123,7 @@ impl Work<'_> {
             "An ungraceful failover could not stop {name} in {stopped}. That is now done, and it runs in {keeps}. It may \
              have run in both Regions until now, so look for work that was done twice."
         );
-        let next = format!("See where things stand: {}", self.aws.deployment.command(&format!("status {plan}")));
+        let next = crate::see_status(self.aws, plan);
         let subject = format!("{name} of {plan} is stopped in {stopped}");
         Notice { labels: Event::WorkStopped.of(plan, None), subject, body: vec![what, next] }.send(self.aws).await;
     }

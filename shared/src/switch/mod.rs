@@ -165,7 +165,7 @@ impl Situation {
             began: run.steps[index].began.unwrap_or(now),
             now,
             is_glance: false,
-            other_was_silent: run.asked.is_some_and(|asked| !asked.answered),
+            other_was_silent: run.other_was_silent(),
         })
     }
 

@@ -166,8 +166,7 @@ impl Covered {
         let is_recent = ended >= origin.started || now < ended + self.plan.keep_floor_for();
         // A copy may lack a fail-back, which would count as the later one when its Region returns. A Region that was
         // silent then and is silent now has most likely made none.
-        let was_silent = run.asked.is_some_and(|asked| !asked.answered);
-        let may_have_left = self.is_copy && !was_silent && ended < origin.started;
+        let may_have_left = self.is_copy && !run.other_was_silent() && ended < origin.started;
         self.sides.has_come_here() && run.plan_hash == self.plan.hash() && is_recent && !is_restored && !may_have_left
     }
 }

@@ -89,7 +89,7 @@ pub fn after(run: &Run) -> Vec<Way> {
         return vec![Way { purpose: "To see what must follow".into(), command: run.deployment.command("status") }];
     }
     let release = to_release(&run.input.plan, run.input.action, &run.deployment);
-    let silent = run.other_region.as_ref().filter(|_| run.asked.is_some_and(|asked| !asked.answered));
+    let silent = run.other_region.as_ref().filter(|_| run.other_was_silent());
     Vec::from_iter(match (run.input.action, silent) {
         (Action::Activate | Action::Deactivate, Some(there)) => {
             release.map(|way| Way { purpose: format!("Once {there} answers, to end the incident"), ..way })

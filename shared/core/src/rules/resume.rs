@@ -36,8 +36,7 @@ pub fn after_failure(run: &Run) -> Vec<WayOn> {
     let again = Some(WayOn { purpose: purpose.into(), input: resume(run) });
     let losing =
         consent::asked_for(&causes, &run.input.plan).map(|input| WayOn { purpose: TO_LOSE_DATA.into(), input });
-    let was_silent = run.asked.is_some_and(|asked| !asked.answered);
-    let first = if was_silent { [losing, again] } else { [again, losing] };
+    let first = if run.other_was_silent() { [losing, again] } else { [again, losing] };
 
     let failed = run.steps.iter().filter(|step| step.has_failed()).collect_vec();
     let hooks = failed.iter().filter(|step| matches!(step.work, Work::Hook(_)));

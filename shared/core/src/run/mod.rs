@@ -20,6 +20,7 @@ mod risk;
 mod shift;
 mod signing;
 mod step;
+mod summary;
 mod switch;
 mod trial;
 

@@ -2,6 +2,7 @@
 
 mod audience;
 mod calm;
+mod checks;
 mod elapse;
 mod incident;
 mod people;
@@ -17,44 +18,24 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 pub use audience::Audience;
+use checks::Mark;
 use console::style;
-use futures::future::try_join_all;
 use itertools::Itertools;
 use serde_json::{Value, json};
 use serde_saphyr::Spanned;
 use stage::Stage;
-use switchyard_engine::Notice;
 use switchyard_shared::{
     clock,
-    ids::{Span, Starter, Time},
+    ids::{Span, Starter},
 };
-use switchyard_simulator::{Call, Change, Identity, Snapshot};
+use switchyard_simulator::{Change, Identity, Snapshot};
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::{
     judge::Diary,
-    scenario::{
-        Alarms, Item, Scenario, Source, Step, Steps,
-        expect::{Expect, Observed},
-        invent,
-        names::Names,
-        plans,
-    },
-    world::{
-        Console, DEFAULT_REGIONS, Execution, Job, Outcome, POLL, Platform, Printing, Settings, World,
-        health_check_delay,
-    },
+    scenario::{Alarms, Item, Scenario, Source, Step, Steps, expect::Expect, invent, plans},
+    world::{Console, DEFAULT_REGIONS, Job, Outcome, POLL, Platform, Printing, Settings, World, health_check_delay},
 };
-
-/// How much had happened at the latest `mark`.
-#[derive(Default)]
-struct Mark {
-    at: Time,
-    calls: usize,
-    /// By Region.
-    executions: BTreeMap<String, usize>,
-    notices: BTreeMap<String, usize>,
-}
 
 pub struct Rehearsal {
     // First, so that commands are stopped before the world that they talk to.
@@ -181,28 +162,6 @@ impl Rehearsal {
             0 => self.scenario.name.clone(),
             line => format!("{}:{line}", self.scenario.name),
         }
-    }
-
-    /// A fault that spoiled no call has tested nothing, unless that was the point.
-    fn check_faults(&self, steps: &Steps) -> Result<()> {
-        let simulator = self.world.simulator()?;
-        let (fleet, calls) = (simulator.snapshot(), simulator.calls());
-        for (index, state) in simulator.faults().iter().enumerate().filter(|(_, state)| state.fired == 0) {
-            let fault = &state.fault;
-            let adds_it = |step: &&Spanned<Step>| matches!(&step.value, Step::Fault(it) | Step::Change(Change::AddFault(it)) if it == fault);
-            let place = self.place(steps.iter().find(adds_it));
-            self.names(&fleet, &calls).check(&json!(fault)).context(place.clone())?;
-            ensure!(
-                fault.optional || self.ruled_out.contains(&index),
-                "{place}: the fault {fault} never fired. If no such call should be made, expect those calls with \
-                 `count: 0`, or give the fault `optional: true`"
-            );
-        }
-        Ok(())
-    }
-
-    fn names<'a>(&'a self, fleet: &'a Snapshot, calls: &'a [Call]) -> Names<'a> {
-        Names { regions: self.world.regions(), fleet, files: &self.files, calls }
     }
 
     /// `judge` is the expectation that comes next, if one does. A failure quotes the latest job.
@@ -352,59 +311,6 @@ impl Rehearsal {
         sleep(POLL).await;
         Ok(())
     }
-
-    async fn mark(&mut self) -> Result<()> {
-        self.mark.at = clock::now();
-        self.mark.calls = self.world.simulator()?.with_calls(<[Call]>::len);
-        for region in self.world.regions() {
-            let console = self.world.console(region);
-            self.mark.executions.insert(region.clone(), console.executions().await?.len());
-            self.mark.notices.insert(region.clone(), console.notices(0).await?.len());
-        }
-        self.stage.forget_invocations()
-    }
-
-    async fn check(&mut self, expect: &Expect) -> Result<()> {
-        if let Some(job) = self.latest {
-            self.jobs[job].poll().await?;
-        }
-        let (mut executions, mut notices) = (Vec::new(), Vec::new());
-        if expect.reads_the_engine() {
-            let console = self.console();
-            let listed = console.executions().await?;
-            let new = listed.iter().rev().skip(self.mark.executions[&self.region]);
-            let described = try_join_all(new.map(|it| console.execution(&it.execution_arn))).await?;
-            executions = described.into_iter().map(Execution::result).collect();
-            notices = console.notices(self.mark.notices[&self.region]).await?.into_iter().map(notice_text).collect();
-        }
-        if expect.reads_workloads() {
-            self.world.read_real_clusters().await?;
-        }
-        let simulator = self.world.simulator()?;
-        let fleet = simulator.snapshot();
-        let hooks = self.stage.invocations()?;
-        simulator.with_calls(|calls| {
-            expect.check(&Observed {
-                region: &self.region,
-                outcome: self.outcome(),
-                original: &self.original,
-                fleet: &fleet,
-                calls: &calls[self.mark.calls..],
-                names: self.names(&fleet, calls),
-                hooks,
-                executions,
-                notices,
-            })
-        })?;
-        self.ruled_out.extend(simulator.faults().iter().positions(|state| expect.rules_out(&state.fault)));
-        Ok(())
-    }
-}
-
-/// Its subject, its body, and a line of `NAME=VALUE` for its attributes in the order of their names.
-fn notice_text(Notice { subject, message, attributes }: Notice) -> String {
-    let attributes = attributes.iter().map(|(name, value)| format!("{name}={value}"));
-    format!("{subject}\n{message}\n{}", attributes.format(" "))
 }
 
 /// Text is written as it is, and a plan as JSON.
