@@ -28,7 +28,7 @@ const EXAMPLES: &str = "Examples:
   switchyard apply shop.yaml                     Store a plan in its Regions
   switchyard activate shop --to us-west-2        Fail over
   switchyard shift shop --away-from us-west-2a   Leave a zone
-  switchyard status                              See where things stand, and what to do next
+  switchyard status --region us-west-2           See where things stand, and what to do next
 
 Exit status: 0 on success, 1 on a failed run or check, 2 on bad usage or a bad plan.";
 
@@ -107,7 +107,7 @@ enum Command {
     #[command(after_help = "Examples:\n  switchyard validate shop.yaml\n  switchyard validate plans/*.yaml")]
     Validate(validate::Args),
     /// Print an applied plan
-    #[command(after_help = "Example: switchyard show shop --region us-west-2 > shop.yaml")]
+    #[command(after_help = "Example: switchyard show shop --region us-west-2 > shop.applied.yaml")]
     Show(show::Args),
     /// Print a plan's real services, workloads, groups and load balancers as a fleet file, for `rehearse --fleet`
     #[command(after_help = "Example: switchyard snapshot shop.yaml > fleet.yaml")]
@@ -150,7 +150,7 @@ enum Command {
 
 #[tokio::main]
 pub async fn main() -> ExitCode {
-    let matches = help::grouped(Cli::command()).get_matches();
+    let matches = help::grouped(help::fitted_to_actions(Cli::command())).get_matches();
     run_to_exit(Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())).await
 }
 
@@ -175,7 +175,9 @@ pub fn embedded(process: Process) -> LocalBoxFuture<'static, ExitCode> {
 }
 
 async fn run_to_exit(Cli { command, options }: Cli) -> ExitCode {
-    Box::pin(run(command, &options)).await.unwrap_or_else(|error| output::fail(&error, options.json))
+    let running =
+        async { Box::pin(run(command, &options)).await.unwrap_or_else(|error| output::fail(&error, options.json)) };
+    output::keeping_profile(options.profile.clone(), running).await
 }
 
 async fn run(command: Command, options: &Options) -> Result<ExitCode> {

@@ -7,6 +7,7 @@ use console::Term;
 use switchyard_runner::Stream;
 use switchyard_shared::{
     aws::{Aws, Clients, Config},
+    error::Error,
     ids::{Deployment, Region},
     plan::Plan,
 };
@@ -87,8 +88,17 @@ impl Options {
 
     /// The deployment in `region`, or else in `--region` or the configured one.
     pub async fn connect(&self, region: Option<&Region>) -> Result<Aws> {
+        let is_default = region.is_none() && self.region.is_none();
         let (config, region) = self.config(region).await?;
-        self.find(config, &region).await?.with_context(|| self.undeployed(&region))
+        let found = self.find(config, &region).await.map_err(|error| {
+            let may_be_down = error.downcast_ref::<Error>().is_some_and(|error| error.transient);
+            match is_default && may_be_down {
+                true => error
+                    .context(format!("{region} is your default Region. If it is down, add `--region` with the other")),
+                false => error,
+            }
+        });
+        found?.with_context(|| self.undeployed(&region))
     }
 
     /// None if the stack is not deployed there.

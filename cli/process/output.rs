@@ -9,9 +9,32 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::json;
 use switchyard_runner::Stream;
-use switchyard_shared::error::{Error, ErrorName, one_line};
+use switchyard_shared::{
+    error::{Error, ErrorName, one_line},
+    input::quoted,
+};
 
-use crate::process::{host, wrap::wrapped};
+use crate::process::{
+    host,
+    wrap::{with_profile, wrapped},
+};
+
+tokio::task_local! {
+    static PROFILE: Option<String>;
+}
+
+/// Runs `command` so that each command that it offers has the `--profile` that it was given. Most offers are made by
+/// the functions, which know of no profile, and pasted without it they would go to another account.
+pub async fn keeping_profile<T>(profile: Option<String>, command: impl Future<Output = T>) -> T {
+    PROFILE.scope(profile, command).await
+}
+
+fn completed(text: impl Display) -> String {
+    match PROFILE.try_with(Clone::clone).ok().flatten() {
+        Some(profile) => with_profile(&text.to_string(), &quoted(&profile)),
+        None => text.to_string(),
+    }
+}
 
 /// Bad usage or a bad file, which exits 2.
 #[derive(Debug, thiserror::Error)]
@@ -51,13 +74,13 @@ pub fn tell(text: impl Display) {
 
 /// Wrapped to the terminal, if the stream is one.
 pub fn fitted(stream: Stream, text: impl Display) -> String {
-    let text = text.to_string();
+    let text = completed(text);
     host::columns(stream).map(|width| wrapped(&text, width)).unwrap_or(text)
 }
 
 /// A line on standard error.
 pub fn remark(text: impl Display) {
-    host::write(Stream::Error, &format!("{text}\n"));
+    host::write(Stream::Error, &format!("{}\n", completed(text)));
 }
 
 pub fn json(value: &impl Serialize) {

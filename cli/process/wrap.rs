@@ -1,4 +1,4 @@
-//! Breaks long lines at words. A command is never broken, so that it can be copied.
+//! Readies text for a person to copy commands from: no command is broken, and each has that person's profile.
 
 use console::{measure_text_width, strip_ansi_codes};
 use itertools::Itertools;
@@ -7,6 +7,18 @@ const MARKS: [&str; 6] = ["FAIL  ", "warn  ", "wait  ", "ok    ", "skip  ", "tod
 
 pub fn wrapped(text: &str, width: usize) -> String {
     text.split('\n').map(|line| wrapped_line(line, width)).join("\n")
+}
+
+/// Adds `--profile` to each of our commands that names a Region and no profile. `profile` is quoted already.
+pub fn with_profile(text: &str, profile: &str) -> String {
+    let completed = |piece: &str| {
+        let is_ours = piece.trim_start_matches([' ', '`']).starts_with("switchyard ") && !piece.contains(" --profile ");
+        match piece.rsplit_once(" --region ").filter(|_| is_ours) {
+            Some((before, after)) => format!("{before} --profile {profile} --region {after}"),
+            None => piece.into(),
+        }
+    };
+    text.split('\n').map(|line| pieces(line).into_iter().map(completed).join("")).join("\n")
 }
 
 fn wrapped_line(line: &str, width: usize) -> String {
@@ -83,6 +95,25 @@ mod tests {
             ("a-word-that-is-longer-than-the-line\n\nx", "a-word-that-is-longer-than-the-line\n\nx"),
         ] {
             assert_eq!(wrapped(line, 20), expected);
+        }
+    }
+
+    #[test]
+    fn only_our_commands_get_the_profile_and_only_once() {
+        for (line, expected) in [
+            ("Stop: switchyard cancel a --region r", "Stop: switchyard cancel a --profile p --region r"),
+            ("run `switchyard status --region r`.", "run `switchyard status --profile p --region r`."),
+            (
+                "Go: switchyard a --comment 'b --region c' --region r",
+                "Go: switchyard a --comment 'b --region c' --profile p --region r",
+            ),
+            ("run `switchyard a --region r --profile q`", "run `switchyard a --region r --profile q`"),
+            (
+                "add --region to switchyard or `aws s3 ls --region r`",
+                "add --region to switchyard or `aws s3 ls --region r`",
+            ),
+        ] {
+            assert_eq!(with_profile(line, "p"), expected);
         }
     }
 }

@@ -119,20 +119,20 @@ fn verdict(run: &Run, outcome: &Outcome, children: &[Run]) -> Vec<String> {
         _ => verdict.to_string(),
     }];
     if run.input.action.is_failover() && outcome.status == Status::Succeeded && run.resumes.is_some() {
-        let took = Span::elapsed(run.triggered.unwrap_or(run.origin.started), outcome.ended);
+        let took = Span::elapsed(run.recovery_began(), run.recovered().unwrap_or(outcome.ended));
         lines[0] += &format!(" The whole recovery took {took}.");
     }
 
     lines.extend(remarks(run, children));
-    let mut risks = run.risks_taken();
-    for child in children {
-        risks.extend(child.risks_taken().iter().map(|risk| format!("{}/{risk}", child.input.plan)));
-    }
-    lines.extend(risks.iter().map(|risk| format!("{} {}.", style("At risk:").yellow().bold(), clean(risk))));
+    lines.extend(risk_lines(run));
     let failure = outcome.error.zip(run.cause_alone());
     lines.extend(failure.map(|(error, cause)| format!("{}: {}", style(error).red().bold(), clean(cause))));
     lines.extend(next::after(run).iter().map(|way| clean(way.to_string())));
     lines
+}
+
+pub fn risk_lines(run: &Run) -> Vec<String> {
+    run.risks_taken().iter().map(|risk| format!("{} {}.", style("At risk:").yellow().bold(), clean(risk))).collect()
 }
 
 /// A line for the run, and one for each plan that has more to say. A shared plan may have run several times.

@@ -1,4 +1,4 @@
-//! The top-level `--help`, with the commands grouped by job. clap can only list them as one.
+//! What `--help` shows, beyond what clap derives.
 
 use clap::Command;
 use itertools::Itertools;
@@ -14,6 +14,29 @@ const JOBS: [(&str, &[&str]); 7] = [
     ("Other", &["completions"]),
 ];
 
+/// The actions share their flags, but each shows only those that it takes, and says what `--ungraceful` does in it.
+pub fn fitted_to_actions(mut command: Command) -> Command {
+    const LOWER: &str = "Go on at the plan's minimumSuccessPercentage, if it sets one";
+    let actions: [(&str, &[&str], Option<&str>); 5] = [
+        ("prepare", &["accept_lag"], Some(LOWER)),
+        ("drill", &["accept_lag"], Some(LOWER)),
+        ("shift", &["accept_lag"], Some("Move traffic first, before the other zones have grown")),
+        ("unshift", &["accept_lag", "accept"], Some("Return traffic without waiting for the zone's capacity")),
+        ("restore", &["accept_lag", "accept", "ungraceful", "minimum_success_percentage"], None),
+    ];
+    for (name, hidden, ungraceful) in actions {
+        command = command.mut_subcommand(name, |action| {
+            action.mut_args(|flag| match ungraceful {
+                _ if hidden.contains(&flag.get_id().as_str()) => flag.hide(true),
+                Some(help) if flag.get_id() == "ungraceful" => flag.help(help),
+                _ => flag,
+            })
+        });
+    }
+    command
+}
+
+/// The top-level help, with the commands grouped by job. clap can only list them as one.
 pub fn grouped(command: Command) -> Command {
     let shown = command.get_subcommands().filter(|it| !it.is_hide_set()).collect_vec();
     let longest = shown.iter().map(|it| it.get_name().len()).max().unwrap_or(0);

@@ -11,6 +11,7 @@ use switchyard_shared::{
     error::first,
     ids::{Arn, Span},
     input::Action,
+    rules::next,
     run::{ResourceStatus, Run, RunStep, State},
 };
 
@@ -42,6 +43,8 @@ pub struct Progress {
 enum About {
     Warning,
     Approval(String),
+    /// By its command.
+    WayOn(String),
     Step(usize),
     Resource(usize, Arn),
     /// A step of another plan's run, by that run's name.
@@ -87,6 +90,10 @@ impl Progress {
         }
         for command in run.followed_approvals() {
             self.print(elapsed, About::Approval(command.clone()), format!("To approve: {command}"));
+        }
+        for way in next::while_held_back(run, clock::now()) {
+            let line = format!("{} (in another shell, or after Ctrl-C): {}", way.purpose, way.command);
+            self.print(elapsed, About::WayOn(way.command), clean(line));
         }
         if !self.screen.is_hidden() {
             let width = Term::stderr().size().1.into();

@@ -56,6 +56,19 @@ fn several_plans_get_one_value_and_each_bad_one_is_named() {
 }
 
 #[test]
+fn an_actions_help_has_only_the_flags_that_it_takes() {
+    for (action, has, lacks) in [
+        ("activate", "--accept-lag", "Move traffic first"),
+        ("shift", "Move traffic first", "--accept-lag"),
+        ("unshift", "Return traffic", "--accept"),
+        ("restore", "--everywhere", "--ungraceful"),
+    ] {
+        let help = switchyard(&[action, "-h"], "").succeeded().out;
+        assert!(help.contains(has) && !help.contains(lacks), "{help}");
+    }
+}
+
+#[test]
 fn help_lists_each_command_under_its_job() {
     let help = switchyard(&["--help"], "").succeeded().out;
     let job = |name: &str| {

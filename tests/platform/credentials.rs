@@ -98,6 +98,13 @@ async fn the_command_takes_what_the_aws_cli_takes_and_names_what_is_wrong() -> R
         ("status", &[], "", 1, "cannot get AWS credentials"),
         ("status --all", &[("AWS_DEFAULT_PROFILE", "keys")], "", 0, "shop in us-west-2"),
         ("status --all --profile signed-in", &[], "", 0, "shop in us-west-2"),
+        (
+            "activate shop --to us-west-2 --profile keys --yes",
+            &[],
+            "",
+            0,
+            "--everywhere --profile keys --region us-west-2",
+        ),
         ("apply shop.yaml --profile slow", &[], "", 0, "shop is stored"),
         ("status --profile mfa", &[], "", 1, "aws configure export-credentials"),
         ("apply shop.yaml", &[("AWS_PROFILE", "mfa")], "123456\n", 0, "shop is stored"),

@@ -19,7 +19,7 @@ use switchyard_shared::{
 use super::{
     history::{History, related, was_turned_away},
     incident::{Incident, RanPlan},
-    recovery::{Recovery, Surroundings, counted, minute, shortfalls},
+    recovery::{Recovery, Surroundings, counted, is_partial, minute, shortfalls},
     timing::Timing,
 };
 use crate::process::output::clean;
@@ -73,7 +73,7 @@ struct Count {
     last_success: Option<Time>,
     /// The `grade` of each.
     #[serde(skip)]
-    grades: Vec<&'static str>,
+    grades: Vec<String>,
 }
 
 impl Period {
@@ -150,6 +150,7 @@ impl Period {
             (count(|it| it.summary.within_objective == Some(false)), "missed the objective"),
             (count(|it| !it.summary.data_at_risk.is_empty()), "put data at risk"),
             (count(|it| !shortfalls(&it.incident).is_empty()), "ran short of capacity"),
+            (count(|it| is_partial(&it.incident)), "skipped traffic, a database or a resource"),
         ];
         let flaws =
             flaws.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).join(", ");
@@ -192,16 +193,18 @@ impl Tally {
     }
 }
 
-/// How it went, in a word or three.
-fn grade(incident: &Incident) -> &'static str {
-    let is_late = Timing::of(incident).is_within_objective() == Some(false);
-    match (is_late, !shortfalls(incident).is_empty()) {
-        _ if incident.is_unfinished() => "unfinished",
-        _ if incident.latest.status == Status::Running => "running",
-        (true, true) => "late and short",
-        (true, false) => "late",
-        (false, true) => "short",
-        (false, false) => "passed",
+/// How it went, such as `passed` or `late and short`.
+fn grade(incident: &Incident) -> String {
+    let flaws = [
+        (Timing::of(incident).is_within_objective() == Some(false), "late"),
+        (!shortfalls(incident).is_empty(), "short"),
+        (is_partial(incident), "partial"),
+    ];
+    match flaws.iter().filter(|(applies, _)| *applies).map(|(_, word)| word).join(" and ") {
+        _ if incident.is_unfinished() => "unfinished".into(),
+        _ if incident.latest.status == Status::Running => "running".into(),
+        flaws if flaws.is_empty() => "passed".into(),
+        flaws => flaws,
     }
 }
 

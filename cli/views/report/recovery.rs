@@ -86,7 +86,7 @@ impl Recovery {
         let mut facts = Vec::new();
         if last.input.action.is_failover() && !last.key.dry {
             let data = Fact::plain("Data at risk", risks.data_lines(incident.expired.is_empty()));
-            facts.push(Fact { is_warning: !risks.losses.is_empty(), ..data });
+            facts.push(Fact { is_warning: !risks.losses.is_empty() || !risks.skipped.is_empty(), ..data });
             facts.push(Fact::warning("Overlap", risks.overlaps.clone()));
             facts.push(Fact::plain("Approved by", approvers(&incident)));
         }
@@ -105,7 +105,7 @@ impl Recovery {
         facts.retain(|fact| !fact.lines.is_empty());
 
         let has_flaw = timing.is_within_objective() == Some(false)
-            || matches!(timing.stage, Stage::Skipped(_))
+            || is_partial(&incident)
             || !risks.losses.is_empty()
             || !risks.overlaps.is_empty();
         let mark = match run_mark(last) {
@@ -225,6 +225,13 @@ pub fn shortfalls(incident: &Incident) -> Vec<String> {
     let rows = last_steps(incident).into_iter().flat_map(|(run, step)| step.rows.iter().map(move |row| (run, row)));
     let short = rows.filter_map(|(run, row)| Some((incident.name_in(run, &row.name), row.shortfall()?)));
     short.map(|(name, (healthy, target))| format!("{name} {healthy} of {target}")).collect()
+}
+
+/// It went on without a traffic step, a database step or a resource.
+pub fn is_partial(incident: &Incident) -> bool {
+    matches!(Timing::of(incident).stage, Stage::Skipped(_))
+        || !Risks::of(incident).skipped.is_empty()
+        || !incident.last.input.skip_resources.is_empty()
 }
 
 fn left_out(incident: &Incident) -> Vec<String> {

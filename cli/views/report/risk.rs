@@ -90,6 +90,12 @@ impl Database<'_> {
         }
     }
 
+    /// Someone may have moved it by hand, or left behind what the other instance had taken.
+    fn was_skipped(&self) -> bool {
+        let has = |state| self.tries.iter().any(|(_, step)| step.state() == state);
+        has(State::Skipped) && !has(State::Ready)
+    }
+
     /// For one with no loss.
     fn words(&self) -> String {
         let has = |state| self.tries.iter().any(|(_, step)| step.state() == state);
@@ -97,7 +103,6 @@ impl Database<'_> {
             (true, true) => "was switched over, which loses nothing",
             (true, false) => "was sent only a switchover, which loses nothing",
             (false, true) => "was not moved by this recovery, which found it done",
-            (false, false) if has(State::Skipped) => "was skipped",
             (false, false) => "was not moved",
         };
         format!("{} {how}", self.name)
@@ -113,6 +118,8 @@ pub struct Risks {
     pub losses: Vec<Loss>,
     /// For each of `losses`.
     places_to_look: Vec<&'static str>,
+    /// The database steps that were left out.
+    pub skipped: Vec<String>,
     /// What became of each other database.
     kept: Vec<String>,
     /// Plans with a database, which it ran or passed, and of which it has no run.
@@ -141,12 +148,18 @@ impl Risks {
             }
         }
         risks.untold = untold_plans(incident);
+        // Those of a plan that was left out whole.
+        let calls = incident.last.steps.iter().filter(|step| step.skipped).filter_map(RunStep::plan_call);
+        let theirs = calls.flat_map(|call| &call.moves).filter(|it| matches!(it.switch, AnySwitch::Database(_)));
+        let unseen = theirs.map(|it| it.step.clone()).filter(|name| databases.iter().all(|it| it.name != *name));
+        risks.skipped = unseen.unique().collect();
         for database in databases {
             match database.loss() {
                 Some(loss) => {
                     risks.losses.push(loss);
                     risks.places_to_look.push(database.where_to_look());
                 }
+                None if database.was_skipped() => risks.skipped.push(database.name),
                 None => risks.kept.push(database.words()),
             }
         }
@@ -158,6 +171,8 @@ impl Risks {
     pub fn data_lines(&self, is_whole: bool) -> Vec<String> {
         let mut lines = self.losses.iter().map(Loss::words).collect_vec();
         lines.extend(self.places_to_look.iter().unique().map(ToString::to_string));
+        let unknown = |name| format!("not known for {name}: it was skipped, and may have been moved by hand");
+        lines.extend(self.skipped.iter().map(unknown));
         if lines.is_empty() {
             if !is_whole {
                 return vec!["not known; none in the runs that have not expired".into()];

@@ -154,8 +154,9 @@ impl Standing {
                 notes.extend(waits::lines(run, all));
             }
             let is_last = self.last_run().is_some_and(|run| run.deployment.region == *region);
-            let is_news = self.open_run(local).is_some() || (is_last && local.raised() == Raised::Failover);
-            notes.extend(self.about_its_run(local).filter(|_| is_news));
+            let is_held = local.raised() == Raised::Failover || self.has_holds_under;
+            let is_news = self.open_run(local).is_some() || (is_last && is_held);
+            notes.extend(self.about_its_run(local).into_iter().filter(|_| is_news));
             notes.extend(local.holds.iter().filter_map(|held| held.trouble(region)));
             notes
                 .extend(local.unreadable.iter().map(|why| clean(format!("A hold may be missing in {region}: {why}."))));

@@ -206,6 +206,7 @@ impl Local {
             unfinished: self.unfinished.as_ref(),
             is_shifted: self.is_shifted() || has_shifted_others,
             raised: if has_raised_others { Raised::Failover } else { self.raised() },
+            is_unmet: self.holds.iter().any(|held| held.unmet.is_some() && held.action != Action::Shift),
         }
     }
 

@@ -51,7 +51,10 @@ pub struct Standing {
     /// The plans that it runs, directly or not.
     #[serde(skip)]
     under: Vec<String>,
-    /// One of those has raised or shifted something.
+    /// A plan that runs it is shown too.
+    #[serde(skip)]
+    has_parent: bool,
+    /// One of those that it runs has raised or shifted something.
     #[serde(skip)]
     has_holds_under: bool,
     /// The Regions whose unfinished run cannot be resumed.
@@ -78,6 +81,7 @@ impl Standing {
             try_join_all(applied.iter().map(|it| flags_owed(aws, &it.plan))),
         );
         let plans: Plans = applied.iter().map(|it| it.plan.clone()).collect();
+        let applied_under = applied.iter().flat_map(|it| plans.under(&it.plan)).map(|it| &it.name).collect_vec();
         let each =
             izip!(applied, here?, lives, flags?).map(|(AppliedPlan { plan, applied }, here, live, flags)| Self {
                 name: plan.name.clone(),
@@ -89,6 +93,7 @@ impl Standing {
                 flags_owed: flags,
                 next: Vec::new(),
                 under: plans.under(plan).into_iter().map(|it| it.name.clone()).collect(),
+                has_parent: applied_under.contains(&&plan.name),
                 has_holds_under: false,
                 overtaken: Vec::new(),
             });
@@ -124,19 +129,19 @@ impl Standing {
         let unasked = Live::unasked(String::new());
         let may_have_load_under =
             |region: &&Region| under.iter().flat_map(|it| &it.live).any(|live| live.load(region) != Load::Idle);
+        let with_steps =
+            |action| plan.regions.iter().filter(|it| !plan.steps(action, it).is_empty()).cloned().collect();
         let seen = Seen {
             plan: &self.name,
-            activates_in: plan
-                .regions
-                .iter()
-                .filter(|it| !plan.steps(Action::Activate, it).is_empty())
-                .cloned()
-                .collect(),
+            activates_in: with_steps(Action::Activate),
+            survives_in: with_steps(Action::Deactivate),
+            is_settling: under.iter().chain([&self]).any(|it| !it.flags_owed.is_empty()),
             live: self.live.as_ref().unwrap_or(&unasked),
             is_awaited: all.iter().any(|it| it.under.contains(&self.name) && it.is_unsettled()),
             others: OtherPlans {
                 live_in: plan.regions.iter().filter(may_have_load_under).cloned().collect(),
                 left_behind: plans.left_behind_by(plan).iter().map(|(it, _)| it.name.clone()).unique().collect(),
+                has_parent: self.has_parent,
             },
             here: self.here.for_offers(&under.iter().map(|it| &it.here).collect_vec()),
             other,

@@ -3,12 +3,15 @@
 use console::style;
 use switchyard_shared::{
     clock,
-    ids::{Span, stamp},
-    run::{Run, Status},
+    ids::{Span, Starter, stamp},
+    run::Run,
 };
 
 use super::{Local, OtherRegion, Standing};
-use crate::{process::output::clean, views::report::text};
+use crate::{
+    process::output::clean,
+    views::{ending::risk_lines, report::text},
+};
 
 impl Standing {
     /// `with_resources` is false where this Region's run is about to be followed.
@@ -45,14 +48,20 @@ impl Standing {
         Some(format!("{} {}.", label.bold(), clean(live.apart.as_ref().or(live.midway.as_ref())?)))
     }
 
-    /// That it cannot be resumed, or else that it has passed its objective.
-    pub(super) fn about_its_run(&self, local: &Local) -> Option<String> {
-        match &local.unfinished {
-            Some(run) if self.overtaken.contains(&local.deployment.region) && local.running().is_none() => Some(
-                format!("The other Region has failed over since run {}, so that run cannot be resumed.", run.key.id),
-            ),
-            unfinished => lateness(unfinished.as_ref().or(local.run())?),
-        }
+    /// What it has put at risk. Then that it cannot be resumed, or else that it has passed its objective.
+    pub(super) fn about_its_run(&self, local: &Local) -> Vec<String> {
+        let Some(run) = local.unfinished.as_ref().or(local.run()) else { return Vec::new() };
+        let is_told_by_parent = self.has_parent && run.key.starter() == Starter::Plan;
+        let risks = if is_told_by_parent { Vec::new() } else { risk_lines(run) };
+        let is_overtaken = self.overtaken.contains(&local.deployment.region) && local.running().is_none();
+        let verdict = match is_overtaken {
+            true => Some(format!(
+                "The other Region has failed over since run {}, so that run cannot be resumed.",
+                run.key.id
+            )),
+            false => lateness(run),
+        };
+        risks.into_iter().chain(verdict).collect()
     }
 
     pub(super) fn silence(&self) -> Option<String> {
@@ -65,11 +74,11 @@ impl Standing {
     }
 }
 
-/// The clock runs until a recovery succeeds, so it runs on after a failure.
+/// The clock runs on after a failure.
 fn lateness(run: &Run) -> Option<String> {
     let objective = run.objective.filter(|_| !run.input.action.only_scales() && !run.overtaken)?;
-    let done = run.outcome.as_ref().filter(|outcome| outcome.status == Status::Succeeded).map(|outcome| outcome.ended);
-    let took = Span::elapsed(run.triggered.unwrap_or(run.origin.started), done.unwrap_or_else(clock::now));
+    let done = run.recovered();
+    let took = Span::elapsed(run.recovery_began(), done.unwrap_or_else(clock::now));
     let over = Span(took.0.checked_sub(objective.0).filter(|over| *over > 0)?);
     let since = match (run.triggered, &run.resumes) {
         (Some(_), _) => ", counted from the alarm",

@@ -8,6 +8,7 @@ use switchyard_shared::{
     aws::Aws,
     clock,
     error::{Result, first, one_line},
+    input::Action,
     observer::AT_ONCE,
     plan::Plan,
     rules::{
@@ -72,13 +73,17 @@ async fn store(aws: &Aws, key: &str, hold: &Hold, watch: Watch) -> Result<()> {
 fn notice(aws: &Aws, plan: &Plan, news: &[(Trouble, &Hold, &str)]) -> Notice {
     let lists = news.chunk_by(|a, b| a.0 == b.0).map(|alike| {
         let heading = match alike[0].0 {
-            Trouble::Cut => "Below its hold, and NOT raised again. Raise it by hand, or run the action again",
+            Trouble::Cut => "Below its hold, and NOT raised again. Raise it by hand, or with a run",
             Trouble::Unhealthy => "Fewer are healthy than the run required",
             Trouble::RaisedAgain => "Raised again. Find what changed it (Terraform, a pipeline?) and stop that",
         };
         let lines = alike.iter().map(|(_, hold, details)| format!("{}: {}", hold.name, one_line(details, 400)));
         format!("{heading}:\n{}", first(LISTED, &lines.collect_vec()).join("\n"))
     });
+    let is_cut_standby = |(trouble, hold, _): &(Trouble, &Hold, &str)| {
+        *trouble == Trouble::Cut && matches!(hold.action, Action::Activate | Action::Prepare)
+    };
+    let again = news.iter().any(is_cut_standby).then(|| next::to_raise_again(&plan.name, &aws.deployment).to_string());
     let endings = news.iter().filter_map(|(_, hold, _)| next::to_release(&plan.name, hold.action, &aws.deployment));
     let follow = format!("To follow them: {}", aws.deployment.command(&format!("status {}", plan.name)));
     let (labels, what) = match news[0].0 {
@@ -90,6 +95,6 @@ fn notice(aws: &Aws, plan: &Plan, news: &[(Trouble, &Hold, &str)]) -> Notice {
     Notice {
         labels,
         subject: format!("{} {what} in {}", plan.name, aws.deployment.region),
-        body: lists.chain([follow]).chain(endings.map(|way| way.to_string()).unique()).collect(),
+        body: lists.chain(again).chain([follow]).chain(endings.map(|way| way.to_string()).unique()).collect(),
     }
 }

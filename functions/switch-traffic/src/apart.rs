@@ -11,6 +11,7 @@ use switchyard_shared::{
     plan::Plan,
     rules::{
         live::Live,
+        next,
         problem::{Matter, Problem},
     },
     runtime::{Event, Notice},
@@ -44,7 +45,9 @@ pub async fn look(aws: &Aws, plan: &Plan) -> Result<()> {
 
 fn notice(aws: &Aws, plan: &Plan, live: &Live, why: &str) -> Notice {
     let status = crate::see_status(aws, &plan.name);
-    let body = [format!("In plan {}, {why}. Nothing moves by itself.", plan.name), live.ways.iter().join("\n"), status];
+    let silent = plan.other_region(&aws.deployment.region).filter(|_| !live.other_region_answered);
+    let ways = next::to_mend(live, silent).iter().join("\n");
+    let body = [format!("In plan {}, {why}. Nothing moves by itself.", plan.name), ways, status];
     Notice {
         labels: Event::Apart.about(&plan.name, Matter::Apart { why: Some(why.into()) }),
         subject: format!("{} is apart, as seen from {}", plan.name, aws.deployment.region),

@@ -101,8 +101,8 @@ impl Notice {
 
     /// None unless the run is going, and its recovery has taken longer than its objective.
     pub fn over_objective(run: &Run, now: Time) -> Option<Self> {
-        let began = run.triggered.unwrap_or(run.origin.started);
-        let objective = run.objective.filter(|objective| run.outcome.is_none() && now > began + *objective)?;
+        let (began, until) = (run.recovery_began(), run.recovered().unwrap_or(now));
+        let objective = run.objective.filter(|objective| run.outcome.is_none() && until > began + *objective)?;
         let what = format!("The recovery began at {}, and has passed its objective of {objective}.", stamp(began));
         let going = step_lines("Still going", run.active().into_iter().map(|(_, step)| step));
         let next = format!("Follow it: {}", run.deployment.command(&format!("status {}", run.input.plan)));

@@ -28,9 +28,9 @@ steps:
   - mark
   - invoke: keep-floor
   - invoke: keep-floor
-  - expect: {writes: 0, notices: {"*": 1, "NOT raised again": 1}}
+  - expect: {writes: 0, notices: {"*": 1, "NOT raised again*switchyard prepare shop --to us-west-2 --for 24h": 1}}
   - run: status shop
-  - expect: {says: [NOT MET, "it is at 1/2/5, below its hold of 12"]}
+  - expect: {says: [NOT MET, "prepare shop --to us-west-2 --for 24h", "it is at 1/2/5, below its hold of 12"]}
   - run: check shop
   - expect: {exit: 1, json: {findings: {level: fail, check: floor, subject: checkout}}}
 

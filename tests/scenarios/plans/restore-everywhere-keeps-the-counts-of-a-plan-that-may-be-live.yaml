@@ -17,7 +17,7 @@ steps:
   - expect: {error: RestoreRefused, says: switchyard restore company --everywhere --dry-run}
   - fault: {region: us-east-1, effect: hang}
   - run: status
-  - expect: {says: switchyard restore company --keep-counts}
+  - expect: {says: "Once us-east-1 answers, to give up*switchyard restore company --everywhere", omits: To give up}
   - change: {clearFaults: {}}
   - run: restore company --everywhere --dry-run
   - expect: {says: keep its desired counts}

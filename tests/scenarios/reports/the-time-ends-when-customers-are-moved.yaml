@@ -17,6 +17,8 @@ steps:
   - sleep: 10m
   - hooks: {tell: ok}
   - run: resume shop
+  - run: status shop
+  - expect: {omits: over its objective}
   - run: report shop
   - expect: {json: {seconds: ">= 600", summary: {seconds: "<= 120", withinObjective: true, dataAtRisk: []}}}
   - run: report shop

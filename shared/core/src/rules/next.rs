@@ -33,6 +33,8 @@ pub struct Local<'a> {
     pub unfinished: Option<&'a Run>,
     pub is_shifted: bool,
     pub raised: Raised,
+    /// The fleet was below one of its holds when they were last compared.
+    pub is_unmet: bool,
 }
 
 pub enum Other<'a> {
@@ -48,13 +50,19 @@ pub struct OtherPlans {
     pub live_in: Regions,
     /// Those that need what this plan's failover moves, and that it does not run.
     pub left_behind: Vec<String>,
+    /// One of them runs this one.
+    pub has_parent: bool,
 }
 
 pub struct Seen<'a> {
     pub plan: &'a str,
     /// The Regions in which the plan has `activate` steps.
     pub activates_in: Regions,
+    /// The Regions in which it has `deactivate` steps.
+    pub survives_in: Regions,
     pub live: &'a Live,
+    /// The flags of one of its names are not at rest.
+    pub is_settling: bool,
     /// A plan that runs this one is apart, or has a run going.
     pub is_awaited: bool,
     pub others: OtherPlans,
@@ -75,8 +83,32 @@ pub fn offers(seen: &Seen<'_>) -> Vec<Offer> {
     let runs = seen.locals().flat_map(|local| seen.of_its_run(local));
     let mends = seen.mending().into_iter().map(|way| Offer { way, passed_down: None });
     let at_rest = seen.locals().filter(|local| local.going.is_none());
-    let undoing = at_rest.flat_map(|local| seen.undoing(local));
-    runs.chain(mends).chain(undoing).chain(seen.ending()).collect()
+    let holds = at_rest.flat_map(|local| seen.raising_again(local).into_iter().chain(seen.undoing(local)));
+    seen.failing_over().into_iter().chain(runs).chain(mends).chain(holds).chain(seen.ending()).collect()
+}
+
+/// The ways past what holds back a run that is going.
+pub fn while_held_back(run: &Run, now: Time) -> Vec<Way> {
+    let ways = resume::before_approval(run).into_iter().chain(resume::when_stalled(run, now));
+    ways.map(|it| it.offered(&run.deployment).way).collect()
+}
+
+/// Brings the load together. Nothing can be started in a `silent` Region, so its way comes last.
+pub fn to_mend(live: &Live, silent: Option<&Region>) -> Vec<Way> {
+    let Some(there) = silent else { return live.ways.clone() };
+    let in_there = format!("--region {there}");
+    let (later, now): (Vec<_>, Vec<_>) = live.ways.iter().cloned().partition(|way| way.command.contains(&in_there));
+    let later = later.into_iter().map(|way| {
+        let purpose = way.purpose.replacen("To ", "to ", 1).replacen("Once ", "and ", 1);
+        Way { purpose: format!("Once {there} answers, {purpose}"), ..way }
+    });
+    now.into_iter().chain(later).collect()
+}
+
+/// For a failover's or a preparation's capacity, which has been cut.
+pub fn to_raise_again(plan: &str, deployment: &Deployment) -> Way {
+    let command = deployment.command(&format!("prepare {plan} --to {} --for 24h", deployment.region));
+    Way { purpose: "To raise it again, and keep it for a day".into(), command }
 }
 
 /// For a run that has just ended. The other Region may be down, so this goes only by what the run knows.
@@ -107,14 +139,23 @@ pub fn to_release(plan: &str, action: Action, deployment: &Deployment) -> Option
         _ if action.is_failover() => Raised::Failover,
         _ => Raised::Nothing,
     };
-    let is_shifted = action == Action::Shift;
+    let here = Local {
+        deployment: deployment.clone(),
+        going: None,
+        unfinished: None,
+        is_shifted: action == Action::Shift,
+        raised,
+        is_unmet: false,
+    };
     let seen = Seen {
         plan,
         activates_in: Regions::new(),
+        survives_in: Regions::new(),
         live: &Live::default(),
+        is_settling: false,
         is_awaited: false,
         others: OtherPlans::default(),
-        here: Local { deployment: deployment.clone(), going: None, unfinished: None, is_shifted, raised },
+        here,
         other: Other::Unasked,
         // Only a run that is going is judged by the time.
         now: Time::default(),
@@ -185,18 +226,42 @@ impl<'a> Seen<'a> {
         consent.into_iter().chain(approvals).chain(less).chain([cancel]).collect()
     }
 
-    /// Brings the load together. Nothing can be started in a silent Region.
+    /// Only a person can say that a silent Region is down. A plan that runs this one moves it too.
+    fn failing_over(&self) -> Option<Offer> {
+        let Other::Silent(there) = &self.other else { return None };
+        let here = &self.here.deployment;
+        let is_going = self.here.going.is_some_and(|run| run.input.action.is_failover());
+        let has_another_way = is_going || self.has_open_failover(&self.here) || !self.live.ways.is_empty();
+        if has_another_way || self.others.has_parent || self.live.regions.iter().eq([&here.region]) {
+            return None;
+        }
+        let purpose = format!("If {there} is down, to fail over");
+        if self.survives_in.contains(&here.region) {
+            return Some(self.offer(here, purpose, "deactivate", &format!(" --away-from {there}")));
+        }
+        let to = format!(" --to {}", here.region);
+        self.activates_in.contains(&here.region).then(|| self.offer(here, purpose, "activate", &to))
+    }
+
     fn mending(&self) -> Vec<Way> {
-        let Other::Silent(there) = &self.other else { return self.live.ways.clone() };
-        let in_there = format!("--region {there}");
-        let (later, now): (Vec<_>, Vec<_>) = self.live.ways.iter().partition(|way| way.command.contains(&in_there));
-        // A new run would fail as the last did, and that one's cause has the way on.
-        let now = now.into_iter().filter(|_| !self.has_open_failover(&self.here)).cloned();
-        let later = later.into_iter().map(|way| {
-            let purpose = way.purpose.replacen("To ", "to ", 1).replacen("Once ", "and ", 1);
-            Way { purpose: format!("Once {there} answers, {purpose}"), ..way.clone() }
-        });
-        now.chain(later).collect()
+        let Other::Silent(there) = &self.other else { return to_mend(self.live, None) };
+        let mut ways = to_mend(self.live, Some(there));
+        // A new run here would fail as the last did, and that one's cause has the way on.
+        if self.has_open_failover(&self.here) {
+            ways.retain(|way| way.command.contains(&format!("--region {there}")));
+        }
+        ways
+    }
+
+    fn raising_again(&self, local: &Local<'_>) -> Option<Offer> {
+        let region = &local.deployment.region;
+        let is_needed = match local.raised {
+            Raised::Preparation => true,
+            Raised::Failover => self.live.load(region) != Load::Idle && !self.has_open_failover(local),
+            Raised::Nothing | Raised::Drill => false,
+        };
+        (local.is_unmet && is_needed && self.activates_in.contains(region))
+            .then(|| Offer { way: to_raise_again(self.plan, &local.deployment), passed_down: None })
     }
 
     /// What no load rests on.
@@ -226,12 +291,14 @@ impl<'a> Seen<'a> {
         let live = self.live.regions.iter().join(" and ");
         match &self.other {
             Other::Unasked => vec![everywhere("Once the load is where it should stay, to end the incident".into())],
-            Other::Silent(there) if !is_open && self.live.load(&here.region) != Load::Idle => {
-                let end = everywhere(format!("Once {there} answers, to end the incident"));
-                self.fail_back(there).into_iter().chain([end]).collect()
+            // The silent Region may be down, and then this capacity is needed, wherever the load is now.
+            Other::Silent(there) if is_open => {
+                vec![everywhere(format!("Once {there} answers, to give up, which undoes no hook"))]
             }
-            // `--everywhere` would be refused.
-            Other::Silent(_) => vec![self.release(&self.here)],
+            Other::Silent(there) => {
+                let back = self.fail_back(there).filter(|_| self.live.load(&here.region) != Load::Idle);
+                back.into_iter().chain([everywhere(format!("Once {there} answers, to end the incident"))]).collect()
+            }
             Other::Answered(_) if self.live.doubt().is_some() => involved.iter().map(|it| self.release(it)).collect(),
             Other::Answered(_) if is_open => {
                 vec![everywhere(format!("To give up, which undoes no hook and lowers no count in {live}"))]
@@ -241,7 +308,8 @@ impl<'a> Seen<'a> {
                 let left = self
                     .locals()
                     .find(|it| it.raised != Raised::Failover && self.live.load(&it.deployment.region) == Load::Idle);
-                let end = everywhere(format!("To end the incident, with the load in {live}"));
+                let when = if self.is_settling { "Once DNS has settled, to" } else { "To" };
+                let end = everywhere(format!("{when} end the incident, with the load in {live}"));
                 left.and_then(|it| self.fail_back(&it.deployment.region)).into_iter().chain([end]).collect()
             }
         }
@@ -264,7 +332,7 @@ impl<'a> Seen<'a> {
         // A plain `restore` would be refused half way.
         let load = if self.others.live_in.contains(region) { Load::Unknown } else { self.live.load(region) };
         let (purpose, flags) = match (load, self.has_open_failover(local)) {
-            (Load::Idle, true) => ("To give up, which undoes no hook".into(), ""),
+            (Load::Idle, true) => ("To give up, which undoes no hook and lowers the counts".into(), ""),
             (Load::Idle, false) => (format!("To release {region}, which is idle"), ""),
             (_, true) => ("To give up, which undoes no hook and keeps the counts".into(), " --keep-counts"),
             (_, false) => (format!("To release {region}, and keep its counts"), " --keep-counts"),

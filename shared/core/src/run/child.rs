@@ -52,6 +52,9 @@ pub struct PlanCall {
     /// The resources that hold that run back, at any depth, once it has stalled or failed.
     #[serde(default)]
     pub shortfalls: Vec<Shortfall>,
+    /// What the runs that it has followed put at risk, by such names as `core/orders-db`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub risks_taken: Vec<String>,
     pub is_short: bool,
     /// It has passed, and is being checked again.
     pub is_recheck: bool,
@@ -85,6 +88,12 @@ impl PlanCall {
         (self.execution, self.run, self.origin) =
             (Some(run.key.id.clone()), Some(run.key.clone()), Some(run.origin.clone()));
         self.moved_nothing = run.outcome.is_some() && run.moved_nothing();
+        let named = |risk: String| {
+            let is_of_another_plan = risk.split(' ').next().is_some_and(|step| step.contains('/'));
+            if is_of_another_plan { risk } else { format!("{}/{risk}", run.input.plan) }
+        };
+        let earlier = std::mem::take(&mut self.risks_taken);
+        self.risks_taken = earlier.into_iter().chain(run.risks_taken().into_iter().map(named)).unique().collect();
     }
 
     pub fn stop_following(&mut self) {
@@ -189,6 +198,7 @@ impl Request<'_> {
             approve_with: None,
             approve_commands: Vec::new(),
             shortfalls: Vec::new(),
+            risks_taken: Vec::new(),
             is_short: false,
             is_recheck: false,
         };

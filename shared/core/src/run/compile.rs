@@ -90,6 +90,8 @@ impl Request<'_> {
             rechecked: false,
             resampled: false,
             left_behind: None,
+            earlier_risks: self.resumes.filter(|_| !self.key.dry).map(Run::risks_taken).unwrap_or_default(),
+            moved_earlier: self.resumes.and_then(Run::recovered),
             halted: None,
             outcome: None,
             key: self.key,

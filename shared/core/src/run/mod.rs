@@ -151,6 +151,12 @@ pub struct Run {
     /// Says which other plans it has left behind.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub left_behind: Option<String>,
+    /// What the runs that it resumes have put at risk.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_risks: Vec<String>,
+    /// When the runs that it resumes moved customers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved_earlier: Option<Time>,
     /// Set when the run may do nothing more: it lacks the lock, or was stopped.
     pub halted: Option<Failure>,
     pub outcome: Option<Outcome>,

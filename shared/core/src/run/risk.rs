@@ -73,9 +73,13 @@ impl fmt::Display for RiskTaken<'_> {
 
 impl Run {
     /// What its writes have put at risk, or in a dry run would. Each begins with its step's name.
+    ///
+    /// That includes the runs that it resumes, and those that its `plan` steps follow.
     pub fn risks_taken(&self) -> Vec<String> {
         let changes = self.steps.iter().flat_map(|step| step.changes().iter().map(move |change| (&step.name, change)));
-        changes.filter_map(|(step, change)| Some(format!("{step} {}", change.risk()?))).unique().collect()
+        let own = changes.filter_map(|(step, change)| Some(format!("{step} {}", change.risk()?)));
+        let followed = self.steps.iter().filter_map(RunStep::plan_call).flat_map(|call| call.risks_taken.clone());
+        self.earlier_risks.iter().cloned().chain(own).chain(followed).unique().collect()
     }
 }
 

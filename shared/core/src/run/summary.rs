@@ -59,6 +59,7 @@ impl Run {
         };
         [
             vec![self.verdict(status, now)],
+            Vec::from_iter(sentence("At risk", &self.risks_taken())),
             details,
             self.plan_summary(),
             self.counts_kept(),

@@ -5,8 +5,9 @@ use switchyard_core::{
     error::ErrorName,
     input::Action::*,
     rules::{
+        apart::Way,
         live::Live,
-        next::{self, Local, Other, Raised, Seen},
+        next::{self, Local, Other, OtherPlans, Raised, Seen},
     },
     run::{Counts, Run, State},
 };
@@ -18,23 +19,38 @@ const WEST: &str = "us-west-2";
 
 fn local(name: &str, raised: Raised) -> Local<'static> {
     let deployment = deployment().in_region(&region(name));
-    Local { deployment, going: None, unfinished: None, is_shifted: false, raised }
+    Local { deployment, going: None, unfinished: None, is_shifted: false, raised, is_unmet: false }
 }
 
-fn commands(live: &Live, here: Local<'_>, other: Other<'_>, now: i64) -> Vec<String> {
-    let activates_in = [region(EAST), region(WEST)].into();
-    let seen = Seen {
+fn seen<'a>(live: &'a Live, here: Local<'a>, other: Other<'a>, now: i64) -> Seen<'a> {
+    Seen {
         plan: "shop",
-        activates_in,
+        activates_in: [region(EAST), region(WEST)].into(),
+        survives_in: Default::default(),
         live,
+        is_settling: false,
         is_awaited: false,
         others: Default::default(),
         here,
         other,
         now: minute(now),
-    };
-    let words = |command: &str| command.trim_start_matches("switchyard ").replace(" --region ", " in ");
-    next::offers(&seen).iter().map(|offer| words(&offer.way.command)).collect_vec()
+    }
+}
+
+fn words(way: &Way) -> String {
+    way.command.trim_start_matches("switchyard ").replace(" --region ", " in ")
+}
+
+fn commands(live: &Live, here: Local<'_>, other: Other<'_>, now: i64) -> Vec<String> {
+    next::offers(&seen(live, here, other, now)).iter().map(|offer| words(&offer.way)).collect()
+}
+
+fn due(seen: &Seen<'_>) -> Vec<String> {
+    next::offers(seen).iter().filter(|it| !it.way.purpose.starts_with("Once ")).map(|it| words(&it.way)).collect()
+}
+
+fn certain(name: &str) -> Live {
+    Live { is_certain: true, other_region_answered: true, ..live_in(&[name]) }
 }
 
 /// Its first step has waited since minute 0 for one resource, which needs 6.
@@ -50,18 +66,61 @@ fn waiting_with(healthy: u32) -> Run {
 
 #[test]
 fn an_incident_ends_with_one_restore_unless_the_live_region_is_in_doubt() {
-    let certain = |name| Live { is_certain: true, other_region_answered: true, ..live_in(&[name]) };
     let east = |raised| Other::Answered(local(EAST, raised));
     let (back, end) = ("activate shop --to us-east-1 in us-east-1", "restore shop --everywhere in us-west-2");
     for (live, other, expected) in [
         (certain(WEST), east(Raised::Nothing), vec![back, end]),
         (certain(WEST), Other::Silent(region(EAST)), vec![back, end]),
         (certain(EAST), east(Raised::Failover), vec![end]),
-        (certain(EAST), Other::Silent(region(EAST)), vec!["restore shop in us-west-2"]),
+        (certain(EAST), Other::Silent(region(EAST)), vec!["activate shop --to us-west-2 in us-west-2", end]),
         (unplaced(), east(Raised::Nothing), vec!["restore shop --keep-counts in us-west-2"]),
     ] {
         assert_eq!(commands(&live, local(WEST, Raised::Failover), other, 0), expected);
     }
+}
+
+#[test]
+fn while_the_region_with_the_load_is_silent_the_failover_is_due_and_no_release_of_its_capacity() {
+    let (activate, deactivate) =
+        ("activate shop --to us-west-2 in us-west-2", "deactivate shop --away-from us-east-1 in us-west-2");
+    let (east, west, both, unknown) = (certain(EAST), certain(WEST), live_in(&[EAST, WEST]), unplaced());
+    let silent = |live, raised| seen(live, local(WEST, raised), Other::Silent(region(EAST)), 0);
+    let mut failed = waiting_with(0);
+    failed.stop(minute(1));
+    let with_failed = Local { unfinished: Some(&failed), ..local(WEST, Raised::Failover) };
+    let under_another = OtherPlans { has_parent: true, ..Default::default() };
+    for (seen, expected) in [
+        (silent(&east, Raised::Nothing), vec![activate]),
+        (silent(&east, Raised::Failover), vec![activate]),
+        (silent(&unknown, Raised::Nothing), vec![activate]),
+        (silent(&west, Raised::Failover), vec![]),
+        (Seen { survives_in: [region(WEST)].into(), ..silent(&both, Raised::Nothing) }, vec![deactivate]),
+        (Seen { others: under_another, ..silent(&east, Raised::Nothing) }, vec![]),
+        (Seen { here: with_failed, ..silent(&east, Raised::Nothing) }, vec!["resume shop in us-west-2"]),
+        (Seen { other: Other::Answered(local(EAST, Raised::Nothing)), ..silent(&east, Raised::Nothing) }, vec![]),
+    ] {
+        assert_eq!(due(&seen), expected);
+    }
+}
+
+#[test]
+fn the_end_is_not_due_while_dns_settles_and_a_cut_is_raised_only_where_the_load_is() {
+    let (again, end) = ("prepare shop --to us-west-2 --for 24h in us-west-2", "restore shop --everywhere in us-west-2");
+    for (live, is_settling, is_unmet, expected) in
+        [(WEST, true, false, vec![]), (WEST, false, true, vec![again, end]), (EAST, false, true, vec![end])]
+    {
+        let (live, here) = (certain(live), Local { is_unmet, ..local(WEST, Raised::Failover) });
+        let seen = seen(&live, here, Other::Answered(local(EAST, Raised::Nothing)), 0);
+        assert_eq!(due(&Seen { is_settling, ..seen }), expected);
+    }
+}
+
+#[test]
+fn the_way_into_a_silent_region_comes_last_and_is_not_due() {
+    let way = |name| Way { purpose: "To mend".into(), command: format!("switchyard activate shop --region {name}") };
+    let live = Live { ways: vec![way(EAST), way(WEST)], ..unplaced() };
+    let later = Way { purpose: "Once us-east-1 answers, to mend".into(), ..way(EAST) };
+    assert_eq!(next::to_mend(&live, Some(&region(EAST))), [way(WEST), later]);
 }
 
 #[test]
