@@ -6,7 +6,7 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::{
     aws::Aws,
-    error::{Error, Result},
+    error::{Error, ErrorName, Result},
     ids::Region,
     rules::{
         live::Side,
@@ -53,6 +53,14 @@ impl Aws {
             }
             _ => Ok(None),
         }
+    }
+
+    /// Fails with `RunInProgress` if there is one.
+    pub async fn must_have_no_run(&self, region: &Region, plan: &str) -> Result<()> {
+        let Some(run) = self.run_going(region, plan).await? else { return Ok(()) };
+        let cancel = self.deployment.in_region(region).command(&format!("cancel {plan}"));
+        Err(ErrorName::RunInProgress
+            .because(format!("run {} is going in {region}; wait for it, or run `{cancel}`", run.key.id)))
     }
 
     /// This Region's side.

@@ -7,7 +7,6 @@ use itertools::Itertools;
 use switchyard_shared::{
     aws::{Aws, Clients, route53::RecordChange},
     dns::{FLAG_BUCKET, Location, Network, Wiring},
-    error::ErrorName,
     ids::{AccountId, HostedZoneId, Region, fingerprint},
     plan::{Dns, Plan},
     table::{AppliedPlan, Stored},
@@ -21,7 +20,6 @@ use crate::{
         host::{self, interactive},
         output::{remark, usage},
     },
-    views::standing::Standing,
 };
 
 /// By a step's `account`.
@@ -105,11 +103,7 @@ impl Setting {
     /// A run may be changing the flags.
     pub async fn must_be_idle(&self) -> Result<()> {
         for (region, Stack { aws, .. }) in &self.stacks {
-            if let Some(run) = Standing::latest_run(aws, &self.plan.name).await?.filter(|run| run.outcome.is_none()) {
-                let cancel = aws.deployment.command(&format!("cancel {}", self.plan.name));
-                let cause = format!("run {} is going in {region}; wait for it, or run `{cancel}`", run.key.id);
-                return Err(ErrorName::RunInProgress.because(cause).into());
-            }
+            aws.must_have_no_run(region, &self.plan.name).await?;
         }
         Ok(())
     }

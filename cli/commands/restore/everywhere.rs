@@ -9,7 +9,6 @@ use serde_json::{Map, json};
 use switchyard_runner::Stream;
 use switchyard_shared::{
     aws::Aws,
-    clock,
     error::{ErrorName, first},
     ids::Starter,
     input::Input,
@@ -90,7 +89,7 @@ async fn last_word(plan: &str, deployments: &[Aws; 2], live: &Live) -> String {
 async fn holders(aws: &Aws, plan: &str) -> Result<Vec<String>> {
     let table = aws.table();
     let holds = table.list::<Entry>("").await?.into_iter().flat_map(|entry| entry.value.holds);
-    let is_shifted = table.shifts(plan).await?.iter().any(|shift| shift.expires > clock::now());
+    let is_shifted = !table.current_shifts(plan).await?.is_empty();
     let plans = holds.map(|hold| hold.plan).chain(is_shifted.then(|| plan.into())).sorted().dedup();
     Ok(plans.map(|plan| format!("{plan} in {}", aws.deployment.region)).collect())
 }
@@ -114,12 +113,7 @@ async fn survey(name: &str, options: &Options) -> Result<([Aws; 2], Live)> {
     }
     let deployments = [here, options.connect(Some(other)).await?];
     for aws in &deployments {
-        if let Some(run) = aws.run_going(&aws.deployment.region, name).await? {
-            let (id, region, cancel) = (run.key.id, &aws.deployment.region, format!("cancel {name}"));
-            let cause =
-                format!("run {id} is going in {region}; wait for it, or run `{}`", aws.deployment.command(&cancel));
-            return Err(ErrorName::RunInProgress.because(cause).into());
-        }
+        aws.must_have_no_run(&aws.deployment.region, name).await?;
     }
     Ok((deployments, live))
 }

@@ -6,7 +6,6 @@ use itertools::Itertools;
 use serde::Serialize;
 use switchyard_shared::{
     aws::Aws,
-    clock,
     fleet::Capacity,
     ids::{Arn, Deployment, Region, Time, stamp},
     input::Action,
@@ -134,8 +133,11 @@ impl Local {
 
     async fn without_holds(aws: &Aws, region: &Region, AppliedPlan { plan, applied }: &AppliedPlan) -> Result<Self> {
         let table = aws.table_in(region);
-        let (lock, shifts, checked) =
-            futures::join!(table.get::<Lock>(&plan.name), table.shifts(&plan.name), table.get::<Checked>(&plan.name));
+        let (lock, shifts, checked) = futures::join!(
+            table.get::<Lock>(&plan.name),
+            table.current_shifts(&plan.name),
+            table.get::<Checked>(&plan.name)
+        );
         let lock = lock?;
         let (latest, unfinished) = match &lock {
             Some(lock) => futures::try_join!(table.run(&lock.holder), table.run_to_resume(lock))?,
@@ -148,7 +150,7 @@ impl Local {
         Ok(Self {
             latest_run: latest.map(|run| Report::new(Some(run), None)),
             holds: Vec::new(),
-            shifts: shifts?.into_iter().filter(|shift| shift.expires > clock::now()).collect(),
+            shifts: shifts?,
             unreadable: Vec::new(),
             // An operator's older policy may not allow this read, and `status` must still work.
             latest_check: checked.ok().flatten().filter(|checked| checked.at >= *applied),

@@ -203,9 +203,9 @@ async fn live(aws: &Aws, plan: &Plan) -> Option<Live> {
 /// For a `restore` or `unshift` that has nothing to do here: the other Region, if it has something to do there.
 pub async fn meant_region(aws: &Aws, plan: &str, action: Action) -> Result<Option<Region>> {
     let has_work = async |table: Table| -> Result<bool> {
-        let (journal, shifts) = futures::try_join!(table.list_readable::<Entry>(), table.shifts(plan))?;
+        let (journal, shifts) = futures::try_join!(table.list_readable::<Entry>(), table.current_shifts(plan))?;
         let mut holds = journal.iter().flat_map(|entry| &entry.value.holds);
-        let shifted = action == Action::Unshift && shifts.iter().any(|shift| shift.expires > clock::now());
+        let shifted = action == Action::Unshift && !shifts.is_empty();
         Ok(shifted || holds.any(|hold| hold.plan == plan && hold.action.undone_by() == action))
     };
     if !action.is_release() || has_work(aws.table()).await? {

@@ -3,7 +3,6 @@
 use itertools::Itertools;
 use switchyard_shared::{
     aws::Aws,
-    clock,
     error::{ErrorName, Result},
     ids::Region,
     input::Action,
@@ -12,13 +11,8 @@ use switchyard_shared::{
 
 pub async fn must_be_idle(aws: &Aws, region: &Region, plan: &str) -> Result<()> {
     let (table, deployment) = (aws.table_in(region), aws.deployment.in_region(region));
-    let command = |verb: &str| format!("`{}`", deployment.command(&format!("{verb} {plan}")));
-    if let Some(run) = aws.run_going(region, plan).await? {
-        let cause = format!("run {} is going in {region}; wait for it, or run {}", run.key.id, command("cancel"));
-        return Err(ErrorName::RunInProgress.because(cause));
-    }
-    let (journal, mut shifts) = (table.list::<Entry>("").await?, table.shifts(plan).await?);
-    shifts.retain(|shift| shift.expires > clock::now());
+    aws.must_have_no_run(region, plan).await?;
+    let (journal, shifts) = (table.list::<Entry>("").await?, table.current_shifts(plan).await?);
     let holds = journal.iter().flat_map(|entry| &entry.value.holds).filter(|hold| hold.plan == plan).collect_vec();
     if holds.is_empty() && shifts.is_empty() {
         return Ok(());

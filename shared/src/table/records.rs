@@ -215,6 +215,11 @@ impl Table {
         Ok(self.list(&format!("{plan}#")).await?.into_iter().map(|stored| stored.value).collect())
     }
 
+    /// Those that have not lapsed.
+    pub async fn current_shifts(&self, plan: &str) -> Result<Vec<Shifted>> {
+        Ok(self.shifts(plan).await?.into_iter().filter(|shift| shift.expires > clock::now()).collect())
+    }
+
     /// The other Region's failovers, as last copied here.
     pub async fn failovers_there(&self, plan: &str) -> Result<Failovers> {
         Ok(self.get::<Peer>(plan).await?.unwrap_or_default().failovers)
