@@ -19,6 +19,8 @@ use crate::{
 const MOST_COMMANDS: usize = 25;
 /// The person cancels a run that takes longer.
 const LONGEST_RUN: Duration = Duration::from_secs(15 * 60);
+/// `status` says to wait this long for DNS to settle.
+const LONGEST_SETTLING: Duration = Duration::from_secs(5 * 60);
 
 /// A command in the output of `status`.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,7 +53,7 @@ impl Rehearsal {
         // Its own source, so that the person's choices do not depend on how many calls were made.
         let mut random = fastrand::Rng::with_seed(self.scenario.seed);
         let mut tries = BTreeMap::<String, u32>::new();
-        let mut has_rested = false;
+        let mut rested = Duration::ZERO;
         while calm.typed.len() < MOST_COMMANDS * self.scenario.plan.0.len().max(1) {
             let has_ended = self.wait_for_runs().await?;
             let boards = self.in_each_region("status").await?;
@@ -65,15 +67,17 @@ impl Rehearsal {
             };
             offers.retain(|offer| verb.is_none_or(|verb| offer.verb() == verb));
             if offers.iter().all(|offer| offer.is_quoted) {
-                if has_rested {
+                let is_settling = boards.iter().any(|board| board.contains("Once DNS has settled"));
+                if rested > if is_settling { LONGEST_SETTLING } else { Duration::ZERO } {
                     break;
                 }
                 // What the health checks and the schedules still do may call for more.
-                sleep(self.health_check_delay + ONE_ROUND).await;
-                has_rested = true;
+                let rest = self.health_check_delay + ONE_ROUND;
+                sleep(rest).await;
+                rested += rest;
                 continue;
             }
-            has_rested = false;
+            rested = Duration::ZERO;
             random.shuffle(&mut offers);
             let rank = |offer: &Offer| (tries.get(&offer.words).copied().unwrap_or(0), offer.is_quoted);
             let words = offers.into_iter().min_by_key(rank).context("there is an offer")?.words;
