@@ -25,6 +25,8 @@ use crate::{
 const POLL: Duration = Duration::from_millis(400);
 /// `DescribeExecution` refills at 10 a second for the whole account, and starting a run needs it too.
 const ASK_AT_LEAST: Duration = Duration::from_secs(4);
+/// The bars of other plans' resources are read afresh this often.
+const CHILDREN_EVERY: Duration = Duration::from_secs(2);
 
 pub async fn follow(aws: &Aws, name: &str, options: &Options) -> Result<ExitCode> {
     Ok(show(aws, &to_its_end(aws, name, false).await?, options).await)
@@ -54,8 +56,16 @@ pub fn exit(status: Status) -> ExitCode {
 
 /// Shows its progress. After Ctrl-C, the report is of a run that is still going.
 async fn to_its_end(aws: &Aws, name: &str, dry: bool) -> Result<Report> {
-    let mut follower =
-        Follower { aws, name, dry, key: None, run: None, children: Vec::new(), progress: Progress::new() };
+    let mut follower = Follower {
+        aws,
+        name,
+        dry,
+        key: None,
+        run: None,
+        children: Vec::new(),
+        children_read: Instant::now(),
+        progress: Progress::new(),
+    };
     let ended = tokio::select! {
         biased;
         ended = follower.until_it_ends() => Some(ended),
@@ -80,8 +90,9 @@ struct Follower<'a> {
     dry: bool,
     key: Option<RunKey>,
     run: Option<Run>,
-    /// The runs that its `plan` steps follow, as they were when those steps last had news.
+    /// The runs that its `plan` steps follow.
     children: Vec<Run>,
+    children_read: Instant,
     progress: Progress,
 }
 
@@ -129,11 +140,11 @@ impl Follower<'_> {
         if let Some(key) = &self.key {
             let before = self.run.as_ref().map(news_of_plans);
             self.run = table.run(key).await?.map(|(run, _)| run);
-            let has_news = |run: &&Run| run.outcome.is_none() && before != Some(news_of_plans(run));
-            if let Some(run) =
-                self.run.as_ref().filter(|_| !self.dry && self.progress.needs_children()).filter(has_news)
-            {
+            let are_bars_old = self.progress.has_bars() && self.children_read.elapsed() >= CHILDREN_EVERY;
+            let has_news = |run: &&Run| run.outcome.is_none() && (are_bars_old || before != Some(news_of_plans(run)));
+            if let Some(run) = self.run.as_ref().filter(|_| !self.dry).filter(has_news) {
                 self.children = ending::children(self.aws, run).await;
+                self.children_read = Instant::now();
             }
         }
         Ok(())

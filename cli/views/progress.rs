@@ -63,9 +63,9 @@ impl Progress {
         self.print(None, About::Warning, clean(warning));
     }
 
-    /// A terminal has one heading for each `plan` step, which is drawn over, so only lines need the other plans' runs.
-    pub fn needs_children(&self) -> bool {
-        self.screen.is_hidden()
+    /// Bars show each change of a count, and lines only what the steps say.
+    pub fn has_bars(&self) -> bool {
+        !self.screen.is_hidden()
     }
 
     /// `children` are the runs that its `plan` steps follow, at any depth.
@@ -84,16 +84,16 @@ impl Progress {
             children.iter().for_each(|child| self.print_child(elapsed, child, children));
             ended.iter().for_each(|(index, line)| self.print(elapsed, About::Step(*index), line.clone()));
         }
+        for way in next::while_held_back(run, clock::now()) {
+            let line = format!("{} (in another shell, or after Ctrl-C): {}", way.purpose, way.command);
+            self.print(elapsed, About::WayOn(way.command), clean(line));
+        }
         for (step, id) in run.waiting_approvals() {
             let line = format!("To approve step {}: {}", step.name, run.answering_command(Action::Approve, &id));
             self.print(elapsed, About::Approval(id), line);
         }
         for command in run.followed_approvals() {
             self.print(elapsed, About::Approval(command.clone()), format!("To approve: {command}"));
-        }
-        for way in next::while_held_back(run, clock::now()) {
-            let line = format!("{} (in another shell, or after Ctrl-C): {}", way.purpose, way.command);
-            self.print(elapsed, About::WayOn(way.command), clean(line));
         }
         if !self.screen.is_hidden() {
             let width = Term::stderr().size().1.into();
@@ -104,7 +104,9 @@ impl Progress {
             let ended = ended.iter().tail(MOST_HEADINGS).map(|(_, line)| truncate_str(line, width, "…").into_owned());
             let headings = ended.chain(first(MOST_HEADINGS, &active.iter().map(heading).collect_vec())).collect_vec();
             self.heading.set_message(headings.join("\n"));
-            let rows = active.iter().flat_map(|(_, step)| &step.rows).sorted_by_key(|row| row.rank()).collect_vec();
+            let theirs = children.iter().filter(|child| child.outcome.is_none()).flat_map(Run::active);
+            let begun = active.iter().copied().chain(theirs.filter(|(_, step)| step.began.is_some()));
+            let rows = begun.flat_map(|(_, step)| &step.rows).sorted_by_key(|row| row.rank()).collect_vec();
             return self.draw(&rows, headings.len());
         }
         for (index, step) in active.into_iter().filter(|(_, step)| !is_told_by_child(step, children)) {
