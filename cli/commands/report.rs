@@ -38,7 +38,7 @@ const MARGIN: TimeDelta = TimeDelta::days(1);
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// A plan's name, for its latest recovery or drill; or a run's name or execution ARN, as `runs` lists it
-    #[arg(required_unless_present = "since")]
+    #[arg(value_name = "PLAN_OR_RUN", required_unless_present = "since")]
     run: Option<String>,
     /// Report on every drill and failover since then, in both Regions: 90d or 2027-01-31. Name a plan for only its own
     #[arg(long, value_name = "TIME", value_parser = runs::since)]

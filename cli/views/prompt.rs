@@ -88,7 +88,9 @@ fn effects(input: &Input, run: Option<&Run>) -> Vec<String> {
             (Action::Unshift, _) => "--ungraceful returns traffic to the zone without waiting for its capacity.".into(),
             (Action::Restore, _) => "--ungraceful changes nothing in a restore.".into(),
             (_, Some(percent)) => format!("--ungraceful goes on once {percent}% of the capacity is healthy."),
-            (_, None) => "--ungraceful goes on short of the target only where the plan sets minimumSuccessPercentage. For a slow service, use --accept.".into(),
+            (_, None) => {
+                "--ungraceful goes on short of the target only where the plan sets minimumSuccessPercentage.".into()
+            }
         });
         if input.action == Action::Shift {
             lines.push("Traffic moves first, before the other zones have grown.".into());

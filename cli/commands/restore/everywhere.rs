@@ -79,7 +79,10 @@ async fn last_word(plan: &str, deployments: &[Aws; 2], live: &Live) -> String {
         Ok(_) if live.apart.is_some() => "Nothing is held, but the load is not in one Region".into(),
         Ok(_) => {
             let live = live.regions.iter().join(" and ");
-            return format!("The incident is over: the load is in {live}, and no capacity is held.");
+            let report = deployments[0].deployment.command(&format!("report {plan}"));
+            return format!(
+                "The incident is over: the load is in {live}, and no capacity is held.\nTo see the report: {report}"
+            );
         }
     };
     clean(format!("Plan {plan} is restored in both Regions. {rest}. To see what is left: {status}"))

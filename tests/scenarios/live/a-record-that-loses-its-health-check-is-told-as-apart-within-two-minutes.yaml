@@ -12,7 +12,7 @@ steps:
   - sleep: 2m
   - expect:
       traffic: {shop.example.com: {served: [us-east-1]}}
-      notices: {"shop is apart*switchyard enable-dns-switch shop*--to us-east-1*--to us-west-2*event=apart": 1}
+      notices: {"shop is apart*switchyard enable-dns-switch shop*--to us-west-2*--to us-east-1*event=apart": 1}
   - run: status shop
   - expect: {says: "APART: shop.example.com should lead to us-west-2"}
   - run: check shop
@@ -25,7 +25,7 @@ steps:
 
   - say: The repair leaves the customers where they are, so the topic then gets a way to each Region.
   - sleep: 2m
-  - expect: {notices: {"but the writer of step db*activate shop --to us-east-1*activate shop --to us-west-2*event=apart": 1}}
+  - expect: {notices: {"but the writer of step db*activate shop --to us-west-2*activate shop --to us-east-1*event=apart": 1}}
   - run: activate shop --to us-west-2
   - expect: {traffic: {shop.example.com: {served: [us-west-2]}}}
   - run: status shop

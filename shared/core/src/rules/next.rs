@@ -93,16 +93,15 @@ pub fn while_held_back(run: &Run, now: Time) -> Vec<Way> {
     ways.map(|it| it.offered(&run.deployment).way).collect()
 }
 
-/// Brings the load together. Nothing can be started in a `silent` Region, so its way comes last.
+/// Brings the load together. The writer's Region comes first, since no data has to move. Nothing can be started in a
+/// `silent` Region, so its way comes last.
 pub fn to_mend(live: &Live, silent: Option<&Region>) -> Vec<Way> {
-    let Some(there) = silent else { return live.ways.clone() };
-    let in_there = format!("--region {there}");
-    let (later, now): (Vec<_>, Vec<_>) = live.ways.iter().cloned().partition(|way| way.command.contains(&in_there));
-    let later = later.into_iter().map(|way| {
-        let purpose = way.purpose.replacen("To ", "to ", 1).replacen("Once ", "and ", 1);
-        Way { purpose: format!("Once {there} answers, {purpose}"), ..way }
-    });
-    now.into_iter().chain(later).collect()
+    let settled = if live.writers.is_empty() { &live.regions } else { &live.writers };
+    let rank = |way: &&Way| (!way.is_due(), !settled.iter().any(|region| way.acts_in(region)));
+    let ways = live.ways.iter().sorted_by_key(rank).cloned();
+    let Some(there) = silent else { return ways.collect() };
+    let (later, now): (Vec<_>, Vec<_>) = ways.partition(|way| way.acts_in(there));
+    now.into_iter().chain(later.into_iter().map(|way| way.once_it_answers(there))).collect()
 }
 
 /// For a failover's or a preparation's capacity, which has been cut.
@@ -168,6 +167,21 @@ pub fn to_resume(run: &Run) -> Vec<Way> {
     resume::after_failure(run).into_iter().map(|it| it.offered(&run.deployment).way).collect()
 }
 
+impl Way {
+    fn acts_in(&self, region: &Region) -> bool {
+        self.command.contains(&format!("--region {region}"))
+    }
+
+    fn is_due(&self) -> bool {
+        !self.purpose.starts_with("Once ")
+    }
+
+    fn once_it_answers(self, silent: &Region) -> Self {
+        let purpose = self.purpose.replacen("To ", "to ", 1).replacen("Once ", "and ", 1);
+        Self { purpose: format!("Once {silent} answers, {purpose}"), ..self }
+    }
+}
+
 impl WayOn {
     fn offered(self, deployment: &Deployment) -> Offer {
         let Input { mode, accept_lag, accept, skip_resources, skip_steps, .. } = &self.input;
@@ -228,7 +242,7 @@ impl<'a> Seen<'a> {
 
     /// Only a person can say that a silent Region is down. A plan that runs this one moves it too.
     fn failing_over(&self) -> Option<Offer> {
-        let Other::Silent(there) = &self.other else { return None };
+        let there = self.silent()?;
         let here = &self.here.deployment;
         let is_going = self.here.going.is_some_and(|run| run.input.action.is_failover());
         let has_another_way = is_going || self.has_open_failover(&self.here) || !self.live.ways.is_empty();
@@ -243,14 +257,31 @@ impl<'a> Seen<'a> {
         self.activates_in.contains(&here.region).then(|| self.offer(here, purpose, "activate", &to))
     }
 
+    fn silent(&self) -> Option<&Region> {
+        if let Other::Silent(there) = &self.other { Some(there) } else { None }
+    }
+
     fn mending(&self) -> Vec<Way> {
-        let Other::Silent(there) = &self.other else { return to_mend(self.live, None) };
-        let mut ways = to_mend(self.live, Some(there));
+        let mut ways = to_mend(self.live, self.silent());
         // A new run here would fail as the last did, and that one's cause has the way on.
-        if self.has_open_failover(&self.here) {
-            ways.retain(|way| way.command.contains(&format!("--region {there}")));
+        if let Some(there) = self.silent().filter(|_| self.has_open_failover(&self.here)) {
+            ways.retain(|way| way.acts_in(there));
+        }
+        let without_writer = self.activates_in.iter().filter(|it| self.live.writers.iter().any(|writer| writer != *it));
+        for region in without_writer {
+            let moves = ways.iter_mut().filter(|way| way.acts_in(region) && way.command.contains(" activate "));
+            moves.for_each(|way| way.purpose += &self.cost_to_others());
         }
         ways
+    }
+
+    /// Of a failover of this plan alone. It follows a purpose.
+    fn cost_to_others(&self) -> String {
+        match &self.others.left_behind[..] {
+            [] => String::new(),
+            [one] => format!(", which leaves {one} apart until it follows"),
+            several => format!(", which leaves {} apart until they follow", first(10, several).join(", ")),
+        }
     }
 
     fn raising_again(&self, local: &Local<'_>) -> Option<Offer> {
@@ -270,12 +301,18 @@ impl<'a> Seen<'a> {
             .is_shifted
             .then(|| self.offer(&local.deployment, "To undo the shift, once the zone is well", "unshift", ""));
         let purpose = match local.raised {
-            _ if self.has_open_failover(local) => None,
+            _ if self.has_open_failover(local) || self.is_awaited => None,
             Raised::Preparation => Some("To end the preparation now"),
             Raised::Drill => Some("To undo the drill"),
             Raised::Nothing | Raised::Failover => None,
         };
-        unshift.into_iter().chain(purpose.map(|it| self.offer(&local.deployment, it, "restore", ""))).collect()
+        let release = purpose.map(|it| self.offer(&local.deployment, it, "restore", ""));
+        // The silent Region may be down, and then this capacity is needed.
+        let release = release.map(|offer| match self.silent() {
+            Some(there) => Offer { way: offer.way.once_it_answers(there), ..offer },
+            None => offer,
+        });
+        unshift.into_iter().chain(release).collect()
     }
 
     /// How the incident ends. Nothing is released while a run is going, or before the load is together.
@@ -316,11 +353,7 @@ impl<'a> Seen<'a> {
     }
 
     fn fail_back(&self, region: &Region) -> Option<Offer> {
-        let cost = match &self.others.left_behind[..] {
-            [] => String::new(),
-            [one] => format!(", which leaves {one} apart until it follows"),
-            several => format!(", which leaves {} apart until they follow", first(10, several).join(", ")),
-        };
+        let cost = self.cost_to_others();
         let (there, purpose) =
             (self.here.deployment.in_region(region), format!("Once {region} is well, to move there{cost}"));
         self.activates_in.contains(region).then(|| self.offer(&there, purpose, "activate", &format!(" --to {region}")))

@@ -80,7 +80,7 @@ fn an_incident_ends_with_one_restore_unless_the_live_region_is_in_doubt() {
 }
 
 #[test]
-fn while_the_region_with_the_load_is_silent_the_failover_is_due_and_no_release_of_its_capacity() {
+fn while_the_region_with_the_load_is_silent_the_failover_is_due_and_no_release() {
     let (activate, deactivate) =
         ("activate shop --to us-west-2 in us-west-2", "deactivate shop --away-from us-east-1 in us-west-2");
     let (east, west, both, unknown) = (certain(EAST), certain(WEST), live_in(&[EAST, WEST]), unplaced());
@@ -92,6 +92,8 @@ fn while_the_region_with_the_load_is_silent_the_failover_is_due_and_no_release_o
     for (seen, expected) in [
         (silent(&east, Raised::Nothing), vec![activate]),
         (silent(&east, Raised::Failover), vec![activate]),
+        (silent(&east, Raised::Preparation), vec![activate]),
+        (silent(&east, Raised::Drill), vec![activate]),
         (silent(&unknown, Raised::Nothing), vec![activate]),
         (silent(&west, Raised::Failover), vec![]),
         (Seen { survives_in: [region(WEST)].into(), ..silent(&both, Raised::Nothing) }, vec![deactivate]),
@@ -121,6 +123,17 @@ fn the_way_into_a_silent_region_comes_last_and_is_not_due() {
     let live = Live { ways: vec![way(EAST), way(WEST)], ..unplaced() };
     let later = Way { purpose: "Once us-east-1 answers, to mend".into(), ..way(EAST) };
     assert_eq!(next::to_mend(&live, Some(&region(EAST))), [way(WEST), later]);
+}
+
+#[test]
+fn the_writers_region_comes_first_and_the_other_names_the_plans_that_it_would_leave() {
+    let way = |name| Way { purpose: "To mend".into(), command: format!("switchyard activate shop --region {name}") };
+    let live = Live { ways: vec![way(EAST), way(WEST)], writers: [region(WEST)].into(), ..certain(WEST) };
+    let others = OtherPlans { left_behind: vec!["search".into()], ..Default::default() };
+    let seen = seen(&live, local(WEST, Raised::Failover), Other::Answered(local(EAST, Raised::Nothing)), 0);
+    let costly = Way { purpose: "To mend, which leaves search apart until it follows".into(), ..way(EAST) };
+    let offered = next::offers(&Seen { others, ..seen }).into_iter().map(|it| it.way).collect_vec();
+    assert_eq!(offered, [way(WEST), costly]);
 }
 
 #[test]
