@@ -163,11 +163,7 @@ impl Details {
             resumes: run.resumes.as_ref().map(|key| key.id.clone()),
             started: run.key.started,
             ended,
-            seconds: Span::between(
-                run.triggered.unwrap_or(run.origin.started),
-                drilled.or(ended).unwrap_or_else(clock::now),
-            )
-            .0,
+            seconds: Span::between(run.recovery_began(), drilled.or(ended).unwrap_or_else(clock::now)).0,
             objective_seconds: run.objective.map(|objective| objective.0),
             approve_with: run.approving_input(),
             steps: run.steps.iter().map(step).collect(),

@@ -90,16 +90,19 @@ impl Database<'_> {
         }
     }
 
+    fn was_ever(&self, state: State) -> bool {
+        self.tries.iter().any(|(_, step)| step.state() == state)
+    }
+
     /// Someone may have moved it by hand, or left behind what the other instance had taken.
     fn was_skipped(&self) -> bool {
-        let has = |state| self.tries.iter().any(|(_, step)| step.state() == state);
-        has(State::Skipped) && !has(State::Ready)
+        self.was_ever(State::Skipped) && !self.was_ever(State::Ready)
     }
 
     /// For one with no loss.
     fn words(&self) -> String {
-        let has = |state| self.tries.iter().any(|(_, step)| step.state() == state);
-        let how = match (self.changes().any(|change| change.call.starts_with(SWITCHOVER)), has(State::Ready)) {
+        let how = match (self.changes().any(|change| change.call.starts_with(SWITCHOVER)), self.was_ever(State::Ready))
+        {
             (true, true) => "was switched over, which loses nothing",
             (true, false) => "was sent only a switchover, which loses nothing",
             (false, true) => "was not moved by this recovery, which found it done",

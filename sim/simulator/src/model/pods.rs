@@ -48,6 +48,10 @@ impl Resource {
         }
     }
 
+    fn ready_pods(&self) -> u32 {
+        self.count(|pod| !pod.is_terminating() && self.is_ready(pod))
+    }
+
     pub fn ready_time(&self, pod: &Member) -> Option<Time> {
         Some(pod.started? + if self.spec.readiness_probe { self.spec.health_delay.0 } else { Duration::ZERO })
     }
@@ -119,7 +123,7 @@ impl Resource {
             }
             _ => missing,
         };
-        let ready = self.count(|pod| !pod.is_terminating() && self.is_ready(pod));
+        let ready = self.ready_pods();
         let Objects { status, observed, timers, .. } = &mut self.objects;
         let is_unchanged = status.observed == *observed && status.ready == ready;
         let is_backing_off = is_unchanged && timers.retry.is_some_and(|at| now < at);
@@ -160,7 +164,7 @@ impl Resource {
         let status = WorkloadStatus {
             observed: self.objects.observed,
             replicas: self.count(|pod| !pod.is_terminating()),
-            ready: self.count(|pod| !pod.is_terminating() && self.is_ready(pod)),
+            ready: self.ready_pods(),
             available: self.count(|pod| !pod.is_terminating() && pod.available),
             refusal,
         };
